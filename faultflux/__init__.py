@@ -1,0 +1,6 @@
+"""Labelled fault data for permanent-magnet motors, and the methods that diagnose it."""
+
+from faultflux.errors import InputError
+
+__all__ = ["InputError", "__version__"]
+__version__ = "0.1.0"

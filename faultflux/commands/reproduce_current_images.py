@@ -1,0 +1,2 @@
+def add_parser(commands: object) -> None:
+    pass

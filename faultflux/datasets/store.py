@@ -1,0 +1,105 @@
+"""The HDF5 form of a dataset, generated or imported; docs/datasets.md lists every name.
+
+/                     attrs: format, format_version, faultflux_version, and `study` if generated
+/runs/<name>          attrs: label, motor, sample_rate (Hz), the operating point, the faults
+/runs/<name>/<array>  (samples,) or (samples, channels); attrs: units, channels, measurable
+/failed/<name>        the attrs of a run that was left out, and its `reason`
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from faultflux import __version__
+from faultflux.errors import InputError, suggest
+from faultflux.files import refuse_existing, written_whole
+
+FORMAT = "faultflux"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Signal:
+    values: np.ndarray  # (samples,) or (samples, channels)
+    units: str
+    channels: tuple[str, ...]  # one name a column
+    measurable: bool = True  # it went through a sensor; False marks ground truth
+
+
+@dataclass(frozen=True)
+class Run:
+    """One recording. A run without signals was left out, and its attributes hold the `reason`."""
+
+    name: str
+    attrs: Mapping[str, Any]  # text, numbers and arrays of numbers
+    signals: Mapping[str, Signal]
+
+
+def write_run(file: h5py.File, run: Run) -> None:
+    group = file["runs" if run.signals else "failed"].create_group(run.name)
+    group.attrs.update(run.attrs)
+    for name, signal in run.signals.items():
+        array = group.create_dataset(name, data=signal.values)
+        array.attrs["units"] = signal.units
+        array.attrs["channels"] = signal.channels
+        array.attrs["measurable"] = np.uint8(signal.measurable)
+
+
+@contextmanager
+def create_dataset(
+    path: str | Path, study: Mapping[str, Any] | None = None, force: bool = False
+) -> Iterator[h5py.File]:
+    """Yield an empty dataset for `write_run`. It appears at `path` only once the block has succeeded."""
+    path = Path(path)
+    refuse_existing(path, force)
+    with written_whole(path) as draft:
+        with h5py.File(draft, "w", libver=("v108", "v108")) as file:  # what MATLAB's h5read opens
+            file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, faultflux_version=__version__)
+            if study is not None:
+                file.attrs["study"] = json.dumps(study)
+            file.create_group("runs")
+            file.create_group("failed")
+            yield file
+        refuse_existing(path, force)  # another job may have finished meanwhile
+
+
+def open_dataset(path: str | Path) -> h5py.File:
+    """Open a dataset for reading, or say why it is none."""
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such file")
+    try:
+        file = h5py.File(path, "r")
+    except OSError as error:
+        raise InputError(f"{path}: not a whole HDF5 file ({error})") from None
+    if str(file.attrs.get("format")) != FORMAT or "runs" not in file:
+        file.close()
+        raise InputError(f"{path}: not a faultflux dataset; `faultflux import` converts recordings")
+    if (version := file.attrs.get("format_version", 0)) > FORMAT_VERSION:
+        file.close()
+        raise InputError(f"{path}: format version {version} needs a newer faultflux")
+    return file
+
+
+def plain_attrs(node: h5py.HLObject) -> dict[str, Any]:
+    """A node's attributes as plain Python values."""
+    return {key: np.asarray(value).tolist() for key, value in node.attrs.items()}
+
+
+def read_run(file: h5py.File, name: str) -> Run:
+    """Load one run whole."""
+    if name not in file["runs"]:
+        raise InputError(f"{file.filename}: no run '{name}'; {suggest(name, list(file['runs'])[:20])}")
+    group = file["runs"][name]
+    signals = {
+        key: Signal(
+            array[()], array.attrs["units"], tuple(array.attrs["channels"]), bool(array.attrs["measurable"])
+        )
+        for key, array in group.items()
+    }
+    return Run(name, plain_attrs(group), signals)
