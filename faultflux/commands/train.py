@@ -1,2 +1,92 @@
-def add_parser(commands: object) -> None:
-    pass
+"""`faultflux train`."""
+
+import argparse
+import json
+import sys
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from faultflux.errors import InputError
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("train", help="train a diagnosis model and score it on unseen motors")
+    add = parser.add_argument
+    add("data", metavar="DATA.h5")
+    add("-o", "--output", metavar="MODEL", help="the folder to write (default: DATA-NAME, in this folder)")
+    add(
+        "--model",
+        default="resnet9",
+        metavar="NAME",
+        help="resnet9 (default), pyramid-resnet9, resnet15, cnn4, mgadf-forest, mgadf-untuned-forest, "
+        "mgadf-svm, mgadf-bp or mgadf-rbf",
+    )
+    add(
+        "--encoder",
+        metavar="NAME",
+        help="autocorrelation (the networks' default), autocorrelation-fixed, array, swt, swt-raw, "
+        "mgadf (the others' default), gadf, gasf, mtf or recurrence",
+    )
+    add("--signal", metavar="NAME", help="a measurable array, such as current, voltage or vibration")
+    add("--channels", nargs="+", metavar="NAME", help="names, or positions from 1 (default: all)")
+    add("--window", type=int, metavar="SAMPLES", help="default: the encoder's")
+    add("--hop", type=int, metavar="SAMPLES", help="default: half a window, or less for a small dataset")
+    add(
+        "--split",
+        metavar="motor|run|window",
+        help="what is kept whole, or any attribute of the runs (default: motor, or run for recordings that "
+        "name no motors); window is the papers' split, and leaks",
+    )
+    add(
+        "--hold-out",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="test at a value of an attribute that is never trained on: speed=3000, severity=0.1..0.3",
+    )
+    add("--folds", type=int, nargs="?", const=5, metavar="N", help="cross-validate (5 folds unless given)")
+    add("--epochs", type=int, metavar="N", help="for a network")
+    add("--option", action="append", default=[], metavar="KEY=VALUE", help="another option of the model")
+    add("--seed", type=int, default=0, metavar="N")
+    add("--device", metavar="NAME", help="cpu, cuda, cuda:1 or mps (default: the GPU when there is one)")
+    add("--force", action="store_true", help="replace an existing model")
+    add("--json", action="store_true", help="print one JSON object")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from faultflux.train import train
+    from faultflux.train.summary import describe
+
+    hold_out: dict[str, list[str]] = {}
+    for text in arguments.hold_out:
+        key, value = _pair("--hold-out", text)
+        hold_out.setdefault(key, []).append(value)
+    options = {key: _typed(value) for key, value in (_pair("--option", text) for text in arguments.option)}
+    if arguments.epochs is not None:
+        options["epochs"] = arguments.epochs
+    output = arguments.output or f"{Path(arguments.data).stem}-{arguments.model}"
+    names = ("model", "encoder", "signal", "channels", "window", "hop", "split", "folds", "seed", "device")
+    chosen = {name: getattr(arguments, name) for name in (*names, "force")}
+    chosen |= {"data": arguments.data, "output": output, "hold_out": hold_out, "progress": True}
+    if taken := sorted(options.keys() & chosen.keys()):
+        raise InputError(f"--option {taken[0]}: is not an option of a model; see faultflux train --help")
+    results = train(**chosen, **options).results
+    print(json.dumps(results) if arguments.json else describe(results))
+    print(f"saved the model in {output}", file=sys.stderr)
+
+
+def _pair(flag: str, text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"{flag} {text}: expected KEY=VALUE")
+    return key.strip(), value.strip()
+
+
+def _typed(value: str) -> Any:
+    """A TOML value, or else the text itself."""
+    try:
+        return tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return value

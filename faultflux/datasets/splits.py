@@ -1,0 +1,209 @@
+"""Splitting windows into training, validation and test sets.
+
+    split = split_windows(windows)                            # whole motors, or whole recordings
+    split = split_windows(windows, "run")                     # or any other attribute of the runs
+    split = split_windows(windows, "window")                  # the papers' 60/20/20; it leaks
+    split = split_windows(windows, hold_out={"speed": 3000})  # test only at a speed never trained on
+    for split in cross_validation(windows): ...
+
+Every class is in each part. Where the data cannot give that, the split is refused.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from faultflux.datasets.windows import Windows
+from faultflux.errors import InputError
+
+TRAIN, VALIDATION, TEST, UNUSED = 0, 1, 2, -1
+LEAK_WARNING = "leaks: overlapping windows of one run are on both sides"
+_SHUFFLES = 50  # tried when motors hold uneven sets of classes
+
+
+@dataclass(frozen=True)
+class Split:
+    train: Windows
+    validation: Windows
+    test: Windows
+    by: str  # "motor", "run", "window" or another attribute
+    held_out: str = ""  # such as "speed = 3000"
+
+    @property
+    def leaks(self) -> bool:
+        return self.by == "window"
+
+    @property
+    def description(self) -> str:
+        """What the test set is. Show this beside every score."""
+        if self.leaks:
+            return f"shuffled windows ({LEAK_WARNING})"
+        unseen = f"unseen {self.by}s" if self.by in ("motor", "run") else f"unseen values of {self.by}"
+        return f"{unseen} at unseen {self.held_out}" if self.held_out else unseen
+
+
+def split_windows(
+    windows: Windows,
+    by: str | None = None,
+    hold_out: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    validation: float = 0.2,
+    test: float = 0.2,
+) -> Split:
+    """Deal whole groups to the three parts. `by` defaults to `windows.default_grouping`.
+
+    `hold_out` maps attributes to a value, a list of values, or a range written "0.1..0.3". Runs that match
+    are never trained or validated on, and only they are tested on: those of the test motors when `by` is
+    `motor`, and all of them when it is `run`.
+    """
+    by = by or windows.default_grouping
+    if not (validation > 0 and test > 0 and validation + test < 1):
+        raise InputError(f"the validation and test shares, {validation} and {test}, must leave some to train")
+    shares = [1 - validation - test, validation, test]
+    rng = np.random.default_rng(seed)
+    if not hold_out:
+        return _split(windows, _deal(windows, by, shares, rng), by)
+    if by == "window":
+        raise InputError("--hold-out keeps runs whole, so it does not go with --split window")
+    part = _hold_out(windows, by, hold_out, shares, rng)
+    named = (f"{key} = {', '.join(map(str, _listed(values)))}" for key, values in hold_out.items())
+    return _split(windows, part, by, " and ".join(named))
+
+
+def cross_validation(
+    windows: Windows, by: str | None = None, folds: int = 5, seed: int = 0, validation: float = 0.2
+) -> list[Split]:
+    """Splits in which every window is tested once. `validation` is a share of what a fold does not test."""
+    by = by or windows.default_grouping
+    if folds < 2:
+        raise InputError(f"folds: must be at least 2, not {folds}")
+    rng = np.random.default_rng(seed)
+    _refuse_too_few(windows, by, max(folds, 3 + (folds == 2)), f"{folds} folds need")
+    fold = _deal(windows, by, [1 / folds] * folds, rng)
+    splits = []
+    for tested in range(folds):
+        part = np.full(len(windows), TEST)
+        part[fold != tested] = _deal(windows[fold != tested], by, [1 - validation, validation], rng)
+        splits.append(_split(windows, part, by))
+    return splits
+
+
+def _split(windows: Windows, part: np.ndarray, by: str, held_out: str = "") -> Split:
+    return Split(windows[part == TRAIN], windows[part == VALIDATION], windows[part == TEST], by, held_out)
+
+
+def _groups(windows: Windows, by: str) -> np.ndarray:
+    return (
+        np.arange(len(windows)) if by == "window" else np.unique(windows.groups(by), return_inverse=True)[1]
+    )
+
+
+def _membership(windows: Windows, groups: np.ndarray) -> np.ndarray:
+    """Whether each group holds each class."""
+    member = np.zeros((groups.max() + 1, len(windows.classes)), bool)
+    member[groups, windows.labels] = True
+    return member
+
+
+def _refuse_too_few(windows: Windows, by: str, least: int, purpose: str) -> None:
+    counts = _membership(windows, _groups(windows, by)).sum(axis=0)
+    for label in np.unique(windows.labels):
+        if counts[label] < least:
+            things = f"{by}s" if by in ("motor", "run", "window") else f"values of {by}"
+            hint = "; --split run tests on other runs of the same motors" if by == "motor" else ""
+            raise InputError(
+                f"{windows.path}: too few {things} to split by {by}: class '{windows.classes[label]}' has "
+                f"{counts[label]}, and {purpose} at least {least}{hint}"
+            )
+
+
+def _quotas(count: int, shares: Sequence[float]) -> np.ndarray:
+    """Whole numbers in these shares, none of them 0."""
+    quotas = np.ones(len(shares), int)
+    wanted = count * np.array(shares) / sum(shares)
+    quotas += np.maximum(0, wanted - len(shares)).astype(int)
+    for _ in range(count - quotas.sum()):
+        quotas[np.argmax(wanted - quotas + 1e-9 * np.arange(len(shares)))] += 1
+    return quotas
+
+
+def _deal(windows: Windows, by: str, shares: Sequence[float], rng: np.random.Generator) -> np.ndarray:
+    """For each window, its part. Each class's groups are divided in about these shares."""
+    parts = ", validation and test" if len(shares) > 2 else " and validation"
+    _refuse_too_few(windows, by, len(shares), f"training{parts} need")
+    groups = _groups(windows, by)
+    member = _membership(windows, groups)
+    member = member[:, member.any(axis=0)]
+    quotas = np.array([_quotas(count, shares) for count in member.sum(axis=0)]).T  # (parts, classes)
+    part = np.empty(len(member), int)
+    if member.sum(axis=1).max() == 1:
+        for holds, quota in zip(member.T, quotas.T):
+            part[holds] = rng.permutation(np.repeat(np.arange(len(shares)), quota))
+        return part[groups]
+    for _ in range(_SHUFFLES):
+        lacking = quotas.copy()
+        for group in rng.permutation(len(member)):
+            part[group] = np.argmax((lacking / quotas)[:, member[group]].sum(axis=1))
+            lacking[part[group]] -= member[group]
+        if (lacking < quotas).all():
+            return part[groups]
+    raise InputError(f"{windows.path}: no split by {by} puts every class in every part; try --split run")
+
+
+def _listed(values: Any) -> list[Any]:
+    return list(values) if isinstance(values, list | tuple | set | np.ndarray) else [values]
+
+
+def _matches(value: Any, wanted: Any) -> bool:
+    if str(value) == str(wanted):
+        return True
+    low, _, high = str(wanted).partition("..")
+    try:
+        number, bounds = float(value), (float(low), float(high or low))
+    except (TypeError, ValueError):
+        return False
+    return bounds[0] <= number <= bounds[1] or any(math.isclose(number, end, rel_tol=1e-6) for end in bounds)
+
+
+def _hold_out(
+    windows: Windows, by: str, hold_out: Mapping[str, Any], shares: list[float], rng: np.random.Generator
+) -> np.ndarray:
+    in_all, in_any = np.ones(len(windows), bool), np.zeros(len(windows), bool)
+    varies = np.zeros(len(windows.classes), bool)
+    for key, wanted in hold_out.items():
+        values = windows.run_values(key)
+        for one in _listed(wanted):
+            if not any(_matches(value, one) for value in values):
+                known = ", ".join(sorted({str(value) for value in values})[:20])
+                raise InputError(f"{windows.path}: no run has {key} = {one}; its values are {known}")
+        hit = np.array([any(_matches(value, one) for one in _listed(wanted)) for value in values])
+        in_all &= hit[windows.run]
+        in_any |= hit[windows.run]
+        varies |= _membership(windows, windows.groups(key)).sum(axis=0) > 1
+    if lost := set(windows.labels.tolist()) - set(windows.labels[~in_any].tolist()):
+        raise InputError(
+            f"{windows.path}: holding out {dict(hold_out)} leaves no run of class "
+            f"'{windows.classes[min(lost)]}' to train on"
+        )
+    # A class with nothing to hold out, as the healthy one has no severity, is still tested for false alarms.
+    constant = ~varies[windows.labels]
+    part = np.full(len(windows), UNUSED)
+    if by == "run" or by in hold_out:
+        part[in_all] = TEST
+        if (rest := ~in_any & ~constant).any():
+            part[rest] = _deal(windows[rest], by, shares[:TEST], rng)
+        if constant.any():
+            part[constant] = _deal(windows[constant], by, shares, rng)
+    else:
+        dealt = _deal(windows, by, shares, rng)
+        part = np.where(np.where(dealt == TEST, in_all | constant, ~in_any), dealt, UNUSED)
+    complete = all(len(set(windows.labels[part == kind])) == len(set(windows.labels)) for kind in (0, 1))
+    if not complete or not (in_all & (part == TEST)).any():
+        raise InputError(
+            f"{windows.path}: too few runs are left to hold out both {dict(hold_out)} and whole values of "
+            f"{by}; try --split run"
+        )
+    return part

@@ -1,0 +1,125 @@
+"""A trained model on disk. Opening one runs no code from it.
+
+model.json    format, format_version, the `Settings`, and the names of the folder's files
+results.json  how it was trained and what it scored
+the rest      the model's own files (safetensors or skops), and figures
+"""
+
+import dataclasses
+import json
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from faultflux import __version__
+from faultflux.datasets.windows import Windowing
+from faultflux.errors import InputError
+from faultflux.train.metrics import by_window
+from faultflux.train.registry import Model, Settings, create_model
+
+FORMAT = "faultflux-model"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    settings: Settings
+    model: Model
+    results: dict[str, Any]
+
+    def predict_proba(self, windows: np.ndarray) -> np.ndarray:
+        """(n, channels, length), at the model's sample rate, to probabilities of `settings.classes`."""
+        windows = np.ascontiguousarray(windows, np.float32)
+        shape = (len(self.settings.windowing.channels), self.settings.windowing.length)
+        if windows.shape[1:] != shape or not len(windows):
+            raise InputError(f"windows: expected (n, {shape[0]}, {shape[1]}), not {windows.shape}")
+        if not np.isfinite(windows).all():
+            raise InputError("windows: hold a NaN or an infinity")
+        return by_window(self.model.predict_proba(windows))
+
+    def predict(self, windows: np.ndarray) -> np.ndarray:
+        """The likeliest label of each window."""
+        return np.array(self.settings.classes)[self.predict_proba(windows).argmax(axis=1)]
+
+
+def load_model(folder: str | Path) -> TrainedModel:
+    """Open a folder that `train` wrote."""
+    folder = Path(folder)
+    manifest = _manifest(folder)
+    try:
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{folder}: format version {manifest['format_version']} needs a newer faultflux")
+        stored = {field.name: manifest[field.name] for field in dataclasses.fields(Settings)}
+        stored["windowing"]["channels"] = tuple(stored["windowing"]["channels"])
+        stored.update(classes=tuple(stored["classes"]), windowing=Windowing(**stored["windowing"]))
+        settings = Settings(**stored)
+        results = json.loads((folder / "results.json").read_text(encoding="utf-8"))
+    except (KeyError, TypeError, OSError, json.JSONDecodeError) as error:
+        raise InputError(f"{folder}: model.json or results.json is damaged ({error!r})") from None
+    model = create_model(settings)
+    model.load(folder)
+    return TrainedModel(settings, model, results)
+
+
+def refuse_existing_model(folder: Path, force: bool) -> None:
+    """Stop before any work unless `folder` is new or empty, or is a model and may be replaced."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not force:
+        raise InputError(f"{folder}: exists already; choose another name, or replace a model with --force")
+    _manifest(folder)
+
+
+@contextmanager
+def saved_model(trained: TrainedModel, folder: Path, force: bool = False) -> Iterator[Path]:
+    """Yield a draft of the model's folder, for figures. It appears at `folder` whole, or not at all."""
+    refuse_existing_model(folder, force)
+    folder = folder.resolve()
+    draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.draft")
+    draft.mkdir(parents=True)
+    try:
+        trained.model.save(draft)
+        _write_json(draft / "results.json", trained.results)
+        yield draft
+        manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "faultflux_version": __version__}
+        files = sorted(path.name for path in draft.iterdir())
+        _write_json(draft / "model.json", manifest | dataclasses.asdict(trained.settings) | {"files": files})
+        refuse_existing_model(folder, force)  # another job may have finished meanwhile
+        _move_in(draft, folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _move_in(draft: Path, folder: Path) -> None:
+    """Replace an older model's files and keep any others. Without `model.json` a folder is no model."""
+    if not folder.exists():
+        draft.rename(folder)
+        return
+    older = ["model.json", *_manifest(folder).get("files", [])] if any(folder.iterdir()) else []
+    for path in sorted(folder.iterdir(), key=lambda path: path.name != "model.json"):
+        if path.name in older:
+            path.unlink()
+    for path in sorted(draft.iterdir(), key=lambda path: path.name == "model.json"):
+        path.replace(folder / path.name)
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    try:
+        manifest = json.loads((folder / "model.json").read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{folder}: not a faultflux model; its model.json cannot be read ({error})"
+        ) from None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise InputError(f"{folder}: not a faultflux model; its model.json is of another format")
+    return manifest
+
+
+def _write_json(path: Path, value: dict[str, Any]) -> None:
+    path.write_text(json.dumps(value, indent=1) + "\n", encoding="utf-8")

@@ -1,0 +1,125 @@
+"""What an encoder and a model are, and where each one is found. Modules are imported on first use.
+
+An **encoder** is an `Encoder` in the dict `ENCODERS` of the module named in `ENCODER_MODULES`.
+
+A **model** is a callable in the dict `MODELS` of the module named in `MODEL_MODULES`. It is called as
+`MODELS[name](settings, **settings.options)` and returns an unfitted `Model`; its keyword parameters are
+the options that users may set. `train` then calls `fit`, `predict_proba` on batches of test windows, and
+`save`. `load_model` builds it in the same way and calls `load`.
+"""
+
+import importlib
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from faultflux.datasets.windows import Windowing, Windows
+from faultflux.errors import InputError, suggest
+
+NETWORKS = ("cnn4", "resnet9", "pyramid-resnet9", "resnet15")
+_FEATURE_MODELS = ("mgadf-forest", "mgadf-svm", "mgadf-bp", "mgadf-rbf", "mgadf-untuned-forest")
+
+# name: (module, default encoder)
+MODEL_MODULES = dict.fromkeys(NETWORKS, ("faultflux.train.network_model", "autocorrelation")) | dict.fromkeys(
+    _FEATURE_MODELS, ("faultflux.train.mgadf.models", "mgadf")
+)
+ENCODER_MODULES = dict.fromkeys(
+    ("autocorrelation", "autocorrelation-fixed", "array", "swt", "swt-raw"), "faultflux.train.encoders"
+) | dict.fromkeys(("mgadf", "gadf", "gasf", "mtf", "recurrence"), "faultflux.train.mgadf.encoders")
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Turns windows (n, `channels`, length) into images (n, planes, height, width), both in float32.
+
+    An encoder of one channel makes one image of each channel of a signal; see `views`.
+    """
+
+    encode: Callable[[Any], Any]
+    window: int  # the default length, in samples
+    channels: int = 1  # that one image takes
+    signal: str = "current"  # preferred where a dataset has both
+    span: tuple[float, float] = (0.0, 1.0)  # the pixel values of black and white
+    takes_tensors: bool = False  # `encode` also works on torch tensors, on their device
+    keeps_amplitude: bool = False  # the windows should first be divided by the training set's deviation
+    factor: Callable[[Any], Any] | None = None  # v of (n, planes, length), where each plane is v vᵀ
+
+    def views(self, windows: Any) -> Any:
+        """(n, channels, length) as what `encode` takes. Each window's views follow one another."""
+        return windows.reshape(-1, self.channels, windows.shape[-1])
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that is needed to build a model again. It is stored in the model's folder as JSON."""
+
+    model: str
+    encoder: str
+    classes: tuple[str, ...]
+    windowing: Windowing
+    seed: int = 0
+    options: Mapping[str, Any] = field(default_factory=dict)  # such as `epochs`
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a model may use while it is fitted. The test windows are not among it."""
+
+    train: Windows  # classes may be of unequal size; see `Windows.balanced`
+    validation: Windows
+    by: str  # what the split keeps whole; "window" is the papers' protocol
+    workspace: Path | None = None  # a folder that outlives an interruption, for checkpoints
+    progress: bool = False  # show a bar on standard error
+    device: str | None = None  # for torch; None takes the GPU when there is one
+
+
+class Model(Protocol):
+    def fit(self, job: Job) -> dict[str, Any]:
+        """Learn, and return what is worth keeping of how it went, as plain values for JSON."""
+
+    def predict_proba(self, windows: np.ndarray) -> np.ndarray:
+        """(n, channels, length) to (n, classes), or to (n, views, classes) for one image a channel."""
+
+    def save(self, folder: Path) -> None:
+        """Write files that open without running code. `model.json` and `results.json` are taken."""
+
+    def load(self, folder: Path) -> None:
+        """Read what `save` wrote."""
+
+
+def get_encoder(name: str) -> Encoder:
+    if name not in ENCODER_MODULES:
+        raise InputError(f"unknown encoder '{name}'; {suggest(name, ENCODER_MODULES)}")
+    return importlib.import_module(ENCODER_MODULES[name]).ENCODERS[name]
+
+
+def get_model(name: str) -> Callable[..., Model]:
+    if name not in MODEL_MODULES:
+        raise InputError(f"unknown model '{name}'; {suggest(name, MODEL_MODULES)}")
+    try:
+        return importlib.import_module(MODEL_MODULES[name][0]).MODELS[name]
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] not in ("torch", "safetensors"):
+            raise
+        raise InputError(f"model '{name}' needs {error.name}: pip install 'faultflux[train]'") from None
+
+
+def create_model(settings: Settings) -> Model:
+    """An unfitted model, once its options and the signal's channels are known to suit it."""
+    create, encoder = get_model(settings.model), get_encoder(settings.encoder)
+    channels = settings.windowing.channels
+    if encoder.channels not in (1, len(channels)):
+        raise InputError(
+            f"encoder '{settings.encoder}' takes {encoder.channels} channels, but "
+            f"'{settings.windowing.signal}' has {len(channels)} ({', '.join(channels)}); see --channels"
+        )
+    known = list(inspect.signature(create).parameters)[1:]
+    for key in settings.options:
+        if key not in known:
+            hint = suggest(key, known) if known else "it has none"
+            raise InputError(f"model '{settings.model}' has no option '{key}'; {hint}")
+    return create(settings, **settings.options)

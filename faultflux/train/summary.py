@@ -1,0 +1,56 @@
+"""A training's results as text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from faultflux.train.metrics import METRICS
+
+
+def describe(results: dict[str, Any]) -> str:
+    windowing, over, folds = results["windowing"], results["intervals_over"], results["folds"]
+    lines = [
+        f"{results['model']} on {results['encoder']} images of {windowing['signal']}: windows of "
+        f"{windowing['length']} samples at {windowing['sample_rate']:g} Hz, hop {windowing['hop']}",
+        f"tested on {results['split_description']}" + (f", in {len(folds)} folds" if folds else ""),
+        "",
+    ]
+    levels = [["%", "accuracy", "precision", "recall", "F1"]]
+    for unit in ("window", "run"):
+        level = results[f"by_{unit}"]
+        levels.append([f"{level['count']} {unit}s", *(with_interval(level, key) for key in METRICS)])
+    lines += _aligned(levels)
+    if over["count"] > 1:
+        lines.append(
+            f"95 % intervals over {over['count']} {over['unit']}s; chance is {results['chance']:.1%}"
+        )
+    else:
+        lines.append(
+            f"one {over['unit']} was tested, so there is no interval; chance is {results['chance']:.1%}"
+        )
+    if folds:
+        lines.append(
+            "folds: " + ", ".join(f"{fold['accuracy']:.1%}" for fold in folds) + "; the first is kept"
+        )
+    if results["fit"].get("converged") is False:
+        lines.append("training had not converged; more --epochs may score higher")
+    confusion = [[label, *row] for label, row in zip(results["classes"], results["by_window"]["confusion"])]
+    lines += ["", *_aligned([["true \\ predicted", *results["classes"]], *confusion])]
+    conditions = results["by_condition"]
+    for key in ["operating_point"] if "operating_point" in conditions else conditions:
+        rows = [[row["value"], f"{row['accuracy']:.1%}"] for row in conditions[key]]
+        lines += ["", *_aligned([[key, "accuracy"], *rows])]
+    return "\n".join(lines)
+
+
+def with_interval(level: dict[str, Any], metric: str = "accuracy") -> str:
+    """A score in per cent, followed by its interval if it has one."""
+    text = f"{100 * level[metric]:.1f}"
+    if level["intervals"]:
+        low, high = level["intervals"][metric]
+        text += f" ({100 * low:.0f} to {100 * high:.0f})"
+    return text
+
+
+def _aligned(rows: Sequence[Sequence[Any]]) -> list[str]:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows)]
+    return ["  ".join(str(cell).ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]

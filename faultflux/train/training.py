@@ -1,0 +1,149 @@
+"""Dataset -> windows -> split -> fitted model -> scores -> model folder."""
+
+import dataclasses
+import hashlib
+import shutil
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from faultflux.datasets.splits import Split, cross_validation, split_windows
+from faultflux.datasets.windows import Windows, load_windows
+from faultflux.errors import InputError
+from faultflux.train.metrics import METRICS, evaluate
+from faultflux.train.model_folder import TrainedModel, refuse_existing_model, saved_model
+from faultflux.train.registry import MODEL_MODULES, Job, Model, Settings, create_model, get_encoder, get_model
+
+
+def train(
+    data: str | Path,
+    output: str | Path | None = None,
+    *,
+    model: str = "resnet9",
+    encoder: str | None = None,
+    signal: str | None = None,
+    channels: Sequence[str] | None = None,
+    window: int | None = None,
+    hop: int | None = None,
+    split: str | None = None,
+    hold_out: Mapping[str, Any] | None = None,
+    folds: int | None = None,
+    seed: int = 0,
+    device: str | None = None,
+    force: bool = False,
+    progress: bool = False,
+    **options: Any,
+) -> TrainedModel:
+    """Train a model on a dataset and score it on what it has not seen; docs/training.md has the details.
+
+    With `output` the model is saved in that folder, and an interrupted call resumes when it is repeated.
+    `options` go to the model, such as `epochs` for a network.
+    """
+    get_model(model)
+    encoder = encoder or MODEL_MODULES[model][1]
+    encoding = get_encoder(encoder)
+    if not 0 <= seed < 2**32:
+        raise InputError(f"seed: must be from 0 to {2**32 - 1}, not {seed}")
+    if folds is not None and hold_out:
+        raise InputError("--folds tests every run, so it does not go with --hold-out")
+    if output is not None:
+        refuse_existing_model(Path(output), force)
+    length = encoding.window if window is None else window
+    windows = load_windows(data, length, hop, signal, channels, prefer=encoding.signal)
+    if len(windows.classes) < 2:
+        raise InputError(
+            f"{data}: every run has the label '{windows.classes[0]}'; training needs two classes"
+        )
+    if folds is None:
+        splits = [split_windows(windows, split, hold_out, seed)]
+    else:
+        splits = cross_validation(windows, split, folds, seed)
+    settings = Settings(model, encoder, windows.classes, windows.windowing, seed, options)
+    if output is None:
+        return fit_and_score(settings, splits, progress=progress, device=device)
+    create_model(settings)  # refuse bad options before anything is written
+    with _workspace(Path(output), settings, splits) as workspace:
+        trained = fit_and_score(settings, splits, workspace, progress, device)
+        with saved_model(trained, Path(output), force):
+            pass
+    return trained
+
+
+def predict(model: Model, windows: Windows) -> np.ndarray:
+    """A model's probabilities for these windows, a batch at a time."""
+    return np.concatenate([model.predict_proba(batch) for batch in windows.batches()])
+
+
+def fit_and_score(
+    settings: Settings,
+    splits: Sequence[Split],
+    workspace: Path | None = None,
+    progress: bool = False,
+    device: str | None = None,
+) -> TrainedModel:
+    """Fit a model on each split, and score all their test windows together. The first model is returned."""
+    started = time.perf_counter()
+    models, probabilities, folds = [], [], []
+    for number, split in enumerate(splits, 1):
+        model = create_model(settings)
+        folder = workspace and workspace / f"fold-{number}"
+        fitting = model.fit(Job(split.train, split.validation, split.by, folder, progress, device))
+        models.append(model)
+        probabilities.append(predict(model, split.test))
+        scores = evaluate(split.test, probabilities[-1])["by_window"]
+        folds.append({key: scores[key] for key in METRICS} | {"fit": fitting, "parts": _parts(split)})
+    tested = splits[0].test.joined(*(split.test for split in splits[1:]))
+    evaluation = evaluate(tested, np.concatenate(probabilities))
+    results = {
+        **{key: evaluation["by_window"][key] for key in METRICS},
+        "split": splits[0].by,
+        "split_description": splits[0].description,
+        "leaks": splits[0].leaks,
+        "data": tested.path.name,
+        **dataclasses.asdict(settings),
+        **evaluation,
+        "fit": folds[0]["fit"],
+        "parts": folds[0]["parts"],
+        "folds": folds if len(folds) > 1 else None,
+        "seconds": time.perf_counter() - started,
+    }
+    return TrainedModel(settings, models[0], results)
+
+
+def _parts(split: Split) -> dict[str, Any]:
+    """Who is in each part, so that a split can be checked and used again."""
+    parts = {}
+    for name in ("train", "validation", "test"):
+        windows = getattr(split, name)
+        runs = [windows.runs[run] for run in np.unique(windows.run)]
+        motors = sorted({run.get("motor", "") for run in runs} - {""}, key=str)
+        parts[name] = {"windows": len(windows), "motors": motors, "runs": [run["name"] for run in runs]}
+    return parts
+
+
+@contextmanager
+def _workspace(output: Path, settings: Settings, splits: Sequence[Split]) -> Iterator[Path]:
+    """A folder beside the output that only this very job finds again. It goes once the job has finished."""
+    status = splits[0].train.path.stat()
+    identity = hashlib.sha256(repr((settings, status.st_size, status.st_mtime_ns)).encode())
+    for split in splits:
+        for part in (split.train, split.validation):
+            identity.update(part.run.tobytes() + part.start.tobytes())
+    output = output.resolve()
+    folder = output.with_name(f"{output.name}.unfinished-{identity.hexdigest()[:8]}")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with filelock.FileLock(folder / "lock", timeout=0):
+            yield folder
+    except filelock.Timeout:
+        raise InputError(f"{output}: another job is training this model") from None
+    except BaseException:
+        if not any(folder.glob("fold-*/*")):  # there is nothing to resume from
+            shutil.rmtree(folder)
+        raise
+    shutil.rmtree(folder)
