@@ -19,6 +19,8 @@ from faultflux.train.metrics import METRICS, evaluate
 from faultflux.train.model_folder import TrainedModel, refuse_existing_model, saved_model
 from faultflux.train.registry import MODEL_MODULES, Job, Model, Settings, create_model, get_encoder, get_model
 
+_MOST_CLASSES_SHOWN = 12
+
 
 def train(
     data: str | Path,
@@ -69,8 +71,8 @@ def train(
     create_model(settings)  # refuse bad options before anything is written
     with _workspace(Path(output), settings, splits) as workspace:
         trained = fit_and_score(settings, splits, workspace, progress, device)
-        with saved_model(trained, Path(output), force):
-            pass
+        with saved_model(trained, Path(output), force) as folder:
+            draw_figures(folder, trained, splits[0].test)
     return trained
 
 
@@ -113,6 +115,22 @@ def fit_and_score(
         "seconds": time.perf_counter() - started,
     }
     return TrainedModel(settings, models[0], results)
+
+
+def draw_figures(folder: Path, trained: TrainedModel, test: Windows) -> None:
+    """The scores as pictures, and for a network what it sees in one test window of each class."""
+    from faultflux.report import explanations, scores
+
+    results = trained.results
+    scores.draw_confusion(folder / "confusion.png", results)
+    if results["by_condition"]:
+        scores.draw_conditions(folder / "operating-points.png", results)
+    if explain := getattr(trained.model, "explain", None):
+        scores.draw_curves(folder / "curves.png", {f"{results['model']}, {results['encoder']}": results})
+        shown = test[np.unique(test.labels, return_index=True)[1][:_MOST_CLASSES_SHOWN]]
+        labels, seen = [test.classes[label] for label in shown.labels], explain(shown.read(), shown.labels)
+        explanations.draw_feature_maps(folder / "feature-maps.png", labels, seen.pictures, seen.feature_maps)
+        explanations.draw_grad_cam(folder / "grad-cam.png", labels, seen.pictures, seen.heat)
 
 
 def _parts(split: Split) -> dict[str, Any]:

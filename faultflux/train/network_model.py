@@ -1,0 +1,183 @@
+"""An encoder and a network as a `Model`: windows become images batch by batch, on the network's device."""
+
+import dataclasses
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from faultflux.datasets.windows import Windows
+from faultflux.errors import InputError
+from faultflux.train.explanations import Explanation, explain
+from faultflux.train.fitting import Batch, Fitting
+from faultflux.train.networks import Layout, Network, plan
+from faultflux.train.registry import NETWORKS, Job, Settings, get_encoder
+from faultflux.train.stem import Factors, unwhiten, whiten
+
+_WEIGHTS = "network.safetensors"
+_MOST_VALIDATION_IMAGES = 3000  # scored after each epoch
+_SAMPLE_IMAGES = 30  # from which the stem is whitened
+
+
+class NetworkModel:
+    network: Network
+
+    def __init__(
+        self,
+        settings: Settings,
+        epochs: int = 20,
+        images_per_epoch: int = 0,  # 0: as many as the training set has
+        batch_size: int = 32,
+        learning_rate: float = 1e-3,
+        rotation: float = 0.25,  # the share of autocorrelation images turned by 90° in training
+        stack_channels: bool = False,  # one image of all channels, in place of one image a channel
+        whitening: bool = True,
+        bf16: bool = False,
+    ) -> None:
+        _check("epochs", epochs, int, 1)
+        _check("images_per_epoch", images_per_epoch, int, 0)
+        _check("batch_size", batch_size, int, 1)
+        _check("learning_rate", learning_rate, float, 1e-12, 1)
+        _check("rotation", rotation, float, 0, 1)
+        for key, flag in (("stack_channels", stack_channels), ("whitening", whitening), ("bf16", bf16)):
+            if not isinstance(flag, bool):
+                raise InputError(f"{key}: must be true or false, not {flag!r}")
+        self.settings, self.encoder = settings, get_encoder(settings.encoder)
+        self.epochs, self.images_per_epoch, self.batch_size = epochs, images_per_epoch, batch_size
+        self.learning_rate, self.rotation, self.whitening, self.bf16 = (
+            learning_rate,
+            rotation,
+            whitening,
+            bf16,
+        )
+        self.views = 1 if stack_channels else len(settings.windowing.channels) // self.encoder.channels
+        self.scale = 1.0  # windows are divided by it
+        self.device = torch.device("cpu")
+
+    def images(self, views: np.ndarray) -> Tensor:
+        """(n, the channels of one image, length) to images on the device."""
+        windows = self.encoder.views(views / np.float32(self.scale))
+        encoded = self.encoder.encode(self._on_device(windows) if self.encoder.takes_tensors else windows)
+        return self._on_device(encoded).float().reshape(len(views), -1, *encoded.shape[2:])
+
+    def inputs(self, views: np.ndarray, turned: np.ndarray | None = None) -> Tensor | Factors:
+        """What the network takes: the factors of rank-one images, or else the images."""
+        if self.encoder.factor is None:
+            return self.images(views)
+        vectors = self.encoder.factor(self._on_device(views / np.float32(self.scale)))
+        if turned is None:
+            return vectors, vectors
+        return torch.where(self._on_device(turned)[:, None, None], vectors.flip(-1), vectors), vectors
+
+    def _on_device(self, values: np.ndarray | Tensor) -> Tensor:
+        return torch.as_tensor(values).to(self.device, non_blocking=True)
+
+    def batches(
+        self, windows: Windows, count: int, epoch: int | None = None, first: int = 0
+    ) -> Iterator[Batch]:
+        """An epoch's balanced batches from the `first` on. Without an epoch, none of the images is turned."""
+        rng = np.random.default_rng([self.settings.seed, 0 if epoch is None else epoch + 1])
+        drawn = windows.balanced(count, rng)
+        view = rng.integers(self.views, size=len(drawn))
+        turned = rng.random(len(drawn)) < (0 if epoch is None else self.rotation)
+        for start in range(first * self.batch_size, len(drawn), self.batch_size):
+            batch = slice(start, start + self.batch_size)
+            views = self._views(drawn[batch].read())[np.arange(len(view[batch])), view[batch]]
+            yield self.inputs(views, turned[batch]), self._on_device(drawn.labels[batch])
+
+    def _views(self, windows: np.ndarray) -> np.ndarray:
+        return windows.reshape(len(windows), self.views, -1, windows.shape[-1])
+
+    def build(self, train: Windows) -> None:
+        """Set the scale and make a new network, from a sample of the training windows."""
+        rng = np.random.default_rng(self.settings.seed)
+        sample = train.balanced(1000, rng).read()
+        if self.encoder.keeps_amplitude:
+            self.scale = float(np.sqrt(sample.var(axis=-1, dtype=float).mean())) or 1.0
+        views = self._views(sample[:_SAMPLE_IMAGES])
+        images = self.images(views[np.arange(len(views)), np.arange(len(views)) % self.views])
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(self.settings.seed)
+            self._set_network(plan(self.settings.model, images.shape[1:], len(self.settings.classes)))
+        if self.whitening:
+            whiten(self.network.stem, images)
+
+    def _set_network(self, layout: Layout) -> None:
+        self.network = Network(layout, self.bf16).to(self.device)
+        self.network.body.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def fit(self, job: Job) -> dict[str, Any]:
+        self.device = choose_device(job.device)
+        self.build(job.train)
+        classes = len(self.settings.classes)
+        count = max(1, (self.images_per_epoch or len(job.train) * self.views) // classes) * classes
+        checked = min(len(job.validation) * self.views, _MOST_VALIDATION_IMAGES, max(count // 2, 200))
+        fitting = Fitting(
+            self.network,
+            lambda epoch, first: self.batches(job.train, count, epoch, first),
+            lambda: self.batches(job.validation, checked),
+            self.epochs,
+            math.ceil(count / self.batch_size),
+            self.learning_rate,
+            job.workspace and job.workspace / "checkpoint.safetensors",
+            job.progress,
+        )
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True):
+            record = fitting.run()
+        unwhiten(self.network.stem)
+        parameters = sum(weights.numel() for weights in self.network.parameters())
+        return record | {"parameters": parameters, "device": self.device.type}
+
+    @torch.no_grad()
+    def predict_proba(self, windows: np.ndarray) -> np.ndarray:
+        views = windows.reshape(len(windows) * self.views, -1, windows.shape[-1])
+        starts = range(0, len(views), self.batch_size)
+        logits = torch.cat([self.network(self.inputs(views[at : at + self.batch_size])) for at in starts])
+        return logits.softmax(dim=1).reshape(len(windows), self.views, -1).cpu().numpy()
+
+    def explain(self, windows: np.ndarray, labels: np.ndarray) -> Explanation:
+        """Feature maps, and Grad-CAM for these labels, on the first image of each window."""
+        images = self.images(self._views(windows)[:, 0])
+        return explain(self.network, images, self._on_device(labels), self.encoder.span)
+
+    def save(self, folder: Path) -> None:
+        weights = {name: value.cpu().contiguous() for name, value in self.network.state_dict().items()}
+        metadata = {"layout": json.dumps(dataclasses.asdict(self.network.layout)), "scale": repr(self.scale)}
+        (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights, metadata))
+
+    def load(self, folder: Path) -> None:
+        path, self.device = folder / _WEIGHTS, choose_device(None)
+        try:
+            with safetensors.safe_open(path, "pt") as file:
+                stored, self.scale = json.loads(file.metadata()["layout"]), float(file.metadata()["scale"])
+            layout: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
+            self._set_network(Layout(**layout))
+            self.network.load_state_dict(safetensors.torch.load_file(path))
+        except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"{path}: the network cannot be read ({error})") from None
+
+
+def choose_device(name: str | None) -> torch.device:
+    """The named device, or else the GPU when there is one."""
+    if name is None:
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"device: '{name}' cannot be used ({str(error).splitlines()[0]})") from None
+
+
+def _check(key: str, value: Any, kind: type, least: float, most: float = math.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, (int, kind)) or not least <= value <= most:  # type: ignore[operator]
+        number = "a whole number" if kind is int else "a number"
+        limits = f"from {least:g} to {most:g}" if most < math.inf else f"of at least {least:g}"
+        raise InputError(f"{key}: must be {number} {limits}, not {value!r}")
+
+
+MODELS = dict.fromkeys(NETWORKS, NetworkModel)

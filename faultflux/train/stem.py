@@ -1,0 +1,69 @@
+"""A network's first convolution: exact from the factors of a rank-one image, and well conditioned."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+Factors = tuple[Tensor, Tensor]  # (n, planes, height) and (n, planes, width); a plane is their outer product
+
+_WHITENING_FLOOR = 1e-5  # of the largest variance among a patch's directions; weaker ones are not raised
+
+
+class Stem(nn.Conv2d):
+    """A plain convolution without padding, which also takes an image as its `Factors`.
+
+    With the rows' patches P and the columns' patches Q, output channel c is P·W_c·Qᵀ. That costs 2k products
+    an output for a kernel of k × k, and the image is never formed.
+    """
+
+    def forward(self, images: Tensor | Factors) -> Tensor:
+        if isinstance(images, Tensor):
+            return super().forward(images.contiguous(memory_format=torch.channels_last))
+        rows, columns = (v.unfold(-1, k, s) for v, k, s in zip(images, self.kernel_size, self.stride))
+        weight, (count, planes, height, _), width = self.weight, rows.shape, columns.shape[2]
+        # Both products are laid out so that the result is channels-last without a copy.
+        half = columns.transpose(0, 1).flatten(1, 2) @ weight.transpose(0, 1).flatten(1, 2).mT
+        half = half.view(planes, count, width * self.out_channels, -1).permute(1, 2, 0, 3).flatten(2)
+        assert self.bias is not None
+        maps = torch.baddbmm(self.bias.repeat(width), rows.transpose(1, 2).flatten(2), half.mT)
+        return maps.view(count, height, width, -1).permute(0, 3, 1, 2)
+
+
+class _Whitened(nn.Module):
+    """The kernel R·Z·C of the weights Z that are trained."""
+
+    rows: Tensor
+    columns: Tensor
+
+    def __init__(self, rows: Tensor, columns: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("rows", rows)
+        self.register_buffer("columns", columns)
+
+    def forward(self, weight: Tensor) -> Tensor:
+        return self.rows @ weight @ self.columns
+
+
+@torch.no_grad()
+def whiten(stem: Stem, images: Tensor) -> None:
+    """Train the kernel in coordinates where these images' patches are white, until `unwhiten`.
+
+    A fault is a ripple of a per cent or less on the supply's sine. In plain coordinates every step is spent
+    on the sine. This changes how the kernel is learnt, not what the network can compute.
+    """
+    inverse_roots = []
+    for axis, size, step in zip((2, 3), stem.kernel_size, stem.stride):
+        patches = images.cpu().unfold(axis, size, step).reshape(-1, size).double()
+        variances, directions = torch.linalg.eigh(patches.T @ patches)
+        gains = (variances / variances[-1].clamp(min=1e-30)).clamp(min=0).add(_WHITENING_FLOOR).rsqrt()
+        inverse_roots.append((directions * gains @ directions.T).float().to(images.device))
+    whitened = _Whitened(*inverse_roots)
+    size = nn.functional.conv2d(images, whitened(stem.weight), stride=stem.stride).square().mean().sqrt()
+    whitened.rows /= size if size > 0 else 1
+    parametrize.register_parametrization(stem, "weight", whitened)
+
+
+def unwhiten(stem: Stem) -> None:
+    """Leave the stem as a plain convolution with the kernel that it has learnt."""
+    if parametrize.is_parametrized(stem):
+        parametrize.remove_parametrizations(stem, "weight")
