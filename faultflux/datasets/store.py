@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import h5py
 import numpy as np
@@ -46,9 +46,43 @@ def write_run(file: h5py.File, run: Run) -> None:
     group.attrs.update(run.attrs)
     for name, signal in run.signals.items():
         array = group.create_dataset(name, data=signal.values)
-        array.attrs["units"] = signal.units
-        array.attrs["channels"] = signal.channels
-        array.attrs["measurable"] = np.uint8(signal.measurable)
+        _describe(array, signal.units, signal.channels, signal.measurable)
+
+
+def _describe(array: h5py.Dataset, units: str, channels: tuple[str, ...], measurable: bool) -> None:
+    array.attrs["units"] = units
+    array.attrs["channels"] = channels
+    array.attrs["measurable"] = np.uint8(measurable)
+
+
+class BlockSource(Protocol):
+    """A measured (samples, channels) array that comes in blocks of rows, so that it is never held twice."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    @property
+    def dtype(self) -> np.dtype: ...
+    @property
+    def units(self) -> str: ...
+    @property
+    def names(self) -> tuple[str, ...]: ...
+    def blocks(self) -> Iterator[np.ndarray]: ...
+
+
+def write_blocks(
+    file: h5py.File, name: str, attrs: Mapping[str, Any], signal: str, source: BlockSource
+) -> None:
+    """Write a run of one signal. If a block raises, the dataset holds nothing of the run."""
+    array = file.create_dataset(None, source.shape, source.dtype)  # nameless until it is whole
+    rows, start = array.id.get_space(), 0
+    for block in source.blocks():
+        rows.select_hyperslab((start, 0), block.shape)
+        array.id.write(h5py.h5s.create_simple(block.shape), rows, block)
+        start += len(block)
+    _describe(array, source.units, source.names, measurable=True)
+    group = file["runs"].create_group(name)
+    group.attrs.update(attrs)
+    group[signal] = array
 
 
 @contextmanager

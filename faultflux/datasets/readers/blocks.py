@@ -1,0 +1,122 @@
+"""The lines of samples in a text file, parsed by Arrow in blocks that fit the processor's cache."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from faultflux.datasets.readers.body import Body
+from faultflux.datasets.readers.cells import CLOCK, Row
+from faultflux.datasets.readers.dialect import BLANKS, split_line
+from faultflux.errors import InputError
+
+BLOCK_BYTES = 1 << 20  # also the longest line
+FEWEST_LINES = 32  # a refused block is halved down to this many lines, which are then read one by one
+
+
+def whole_lines(file: BinaryIO, end: int) -> Iterator[bytes]:
+    """Blocks of whole lines from the file's position up to byte `end`."""
+    while (size := min(BLOCK_BYTES, end - file.tell())) > 0 and (block := file.read(size)):
+        if file.tell() < end:
+            cut = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+            if not cut:
+                raise InputError(f"has a line of over {BLOCK_BYTES} bytes; save one sample a row")
+            file.seek(cut - len(block), 1)
+            block = block[:cut]
+        yield block
+
+
+def add_lines(body: Body, lines: list[bytes], first_line: int) -> None:
+    body.add_rows(
+        Row(number, split_line(line.decode(errors="replace"), body.separator))
+        for number, line in enumerate(lines, first_line)
+    )
+
+
+def add_text(body: Body, block: bytes, first_line: int, halvings: int = 3) -> int:
+    """Append a block of whole lines, and return the number of the next line."""
+    try:
+        return first_line + _add_clean(body, block, first_line)
+    except pa.ArrowInvalid:
+        lines = block.splitlines(keepends=True)
+    if halvings and len(lines) > 8 * FEWEST_LINES:
+        size = len(lines) // 8 + 1
+        for start in range(0, len(lines), size):
+            add_text(body, b"".join(lines[start : start + size]), first_line + start, halvings - 1)
+    else:
+        add_lines(body, lines, first_line)
+    return first_line + len(lines)
+
+
+def _add_clean(body: Body, block: bytes, first_line: int) -> int:
+    """Append a block in which every line has the same form, and return its number of lines."""
+    table = _parse(body, _squeezed(block) if body.separator == BLANKS else block)
+    if b'"' in block and table.num_rows != len(block.splitlines()):
+        raise pa.ArrowInvalid("a quote spans lines")
+    count = table.num_rows
+    columns = [table.column(f"f{index}").chunk(0) for index in body.header.columns]
+    lines: range | memoryview = range(first_line, first_line + count)
+    if any(column.null_count for column in columns):
+        filled = [column.is_valid().to_numpy(zero_copy_only=False) for column in columns]
+        if any(not np.array_equal(each, filled[0]) for each in filled) or body.header.ignored:
+            raise pa.ArrowInvalid("some cells are empty")
+        columns = [column.drop_null() for column in columns]
+        lines = (first_line + np.flatnonzero(filled[0])).data
+    values = [
+        np.from_dlpack(_seconds(column) if column.type == pa.string() else column) for column in columns
+    ]
+    if body.decimal is None and b"." in block and any((column % 1).any() for column in values):
+        body.decimal = "."
+    body.add_block(values, lines)
+    return count
+
+
+def _parse(body: Body, block: bytes) -> pa.Table:
+    columns, ignored = body.header.columns, body.header.ignored
+    opening = block[:65536].splitlines()[0] if len(block) < 512 else block[: block.find(b"\n", 0, 65536)]
+    width = opening.partition(b"\r")[0].count(body.separator.encode()) + 1
+    if b'"' in opening:
+        width = len(split_line(opening.partition(b"\r")[0].decode(errors="replace"), body.separator))
+    if width <= max(columns):
+        raise pa.ArrowInvalid("the first line is short")
+    types = {f"f{index}": pa.null() for index in range(width) if index not in ignored}
+    types |= {f"f{index}": pa.string() if column.clock else pa.float64() for index, column in columns.items()}
+    names = [f"f{index}" for index in range(width)]
+    return csv.read_csv(
+        pa.BufferReader(block),
+        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
+        csv.ParseOptions(
+            delimiter=body.separator, quote_char=b'"' in block and '"', ignore_empty_lines=False
+        ),
+        csv.ConvertOptions(
+            column_types=types,
+            include_columns=list(types),
+            null_values=["", " "],
+            strings_can_be_null=True,
+            decimal_point=body.decimal or ".",
+        ),
+    ).combine_chunks()
+
+
+def _squeezed(block: bytes) -> bytes:
+    """Columns aligned by runs of blanks, as columns separated by one space."""
+    codes = np.frombuffer(block.replace(b"\t", b" "), np.uint8)
+    keep = codes != ord(" ")
+    keep[1:] |= codes[:-1] > ord(" ")
+    return block if keep.all() and b"\t" not in block else codes[keep].tobytes()
+
+
+def _seconds(stamps: pa.Array) -> pa.Array:
+    """Times of day, in s."""
+    import pyarrow.compute as pc
+
+    parts = pc.extract_regex(stamps, CLOCK)
+    if parts.null_count:
+        raise pa.ArrowInvalid("not all cells are times")
+    hours, minutes, seconds = (
+        pc.cast(pc.utf8_lpad(pc.replace_substring(part, ",", "."), 1, "0"), pa.float64())
+        for part in parts.flatten()
+    )
+    return pc.add(pc.add(pc.multiply(hours, 3600.0), pc.multiply(minutes, 60.0)), seconds)

@@ -1,0 +1,55 @@
+"""What a reader returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+MOST_CHANNELS = 1024
+
+
+class Role(Enum):
+    SIGNAL = "a signal"
+    TIME = "a time column"
+    INDEX = "an index column"
+    FREQUENCY = "a frequency axis"
+    LABEL = "a column of labels"
+
+
+def sample_number(row: int) -> str:
+    return f"sample {row + 1}"
+
+
+@dataclass(eq=False)
+class Channel:
+    """One series in a file, with only what the file states about it."""
+
+    name: str  # empty if the file gives none
+    values: np.ndarray  # (samples,)
+    unit: str = ""
+    group: str = ""  # the sheet, group, struct or matrix that holds it; levels are joined by "/"
+    rate: float | None = None  # Hz
+    role: Role | None = None  # None leaves it to be told from the name and the values
+    axis_unit: str = ""  # of the time or frequency axis, where the header states it apart
+    problem: str = ""  # why it cannot be imported; raised only if the channel is wanted
+    place: Callable[[int], str] = sample_number  # where in the file a sample lies
+    matrix: np.ndarray | None = None  # the (samples, columns) array that `values` is a column of
+    column: int = 0
+
+    @property
+    def path(self) -> str:
+        return f"{self.group}/{self.name}" if self.group else self.name
+
+
+def columns_of(matrix: np.ndarray, group: str = "") -> list[Channel]:
+    """Unnamed channels that view the columns of a (samples, columns) array."""
+    return [
+        Channel("", matrix[:, column], group=group, matrix=matrix, column=column)
+        for column in range(matrix.shape[1])
+    ]
+
+
+def seconds_of(stamps: np.ndarray) -> np.ndarray:
+    """NumPy dates or durations as seconds from the first."""
+    return (stamps - stamps[:1]) / np.timedelta64(1, "s")
