@@ -47,7 +47,7 @@ def draw_conditions(path: Path, results: Results) -> None:
 
 
 def draw_curves(path: Path, trainings: Mapping[str, Results]) -> None:
-    """Accuracy and loss by epoch, in a column for each training. Darker ground marks a lower learning rate."""
+    """Accuracy and loss by epoch, in a column for each training. Darker ground is a lower learning rate."""
     title = next(iter(trainings.values()))["split_description"]
     with drawing(path, 2.5 + 2.3 * len(trainings), 4.6, title) as figure:
         grid = figure.subplots(2, len(trainings), sharex="col", squeeze=False)

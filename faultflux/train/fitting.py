@@ -20,9 +20,15 @@ from faultflux.files import written_whole
 Batch = tuple[Any, Tensor]  # what the network takes, and the labels
 
 _DECAY = ((0.6, 1.0), (0.8, 0.3), (0.9, 0.1), (1.0, 0.03))  # until this share of the steps, this factor
-_WARM_UP_STEPS = 20
+_WARM_UP_STEPS = 10
 _CHECKPOINT_SECONDS = 30
 _PLATEAU = 0.02  # nats; a smaller gain in validation loss over the second half counts as converged
+
+
+def learning_rate_factor(step: int, steps: int) -> float:
+    """A short warm-up, then step decay."""
+    factor = next(factor for until, factor in _DECAY if step < until * steps)
+    return factor * min(1, (step + 1) / _WARM_UP_STEPS)
 
 
 @dataclass
@@ -82,8 +88,7 @@ class Fitting:
         }
 
     def _rate(self, step: int) -> float:
-        factor = next(factor for until, factor in _DECAY if step < until * self.epochs * self.steps)
-        return self.learning_rate * factor * min(1, (step + 1) / _WARM_UP_STEPS)
+        return self.learning_rate * learning_rate_factor(step, self.epochs * self.steps)
 
     def _train_epoch(self, bar: tqdm) -> None:
         state, epoch = self._state, len(self._state.history)

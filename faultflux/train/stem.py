@@ -20,12 +20,14 @@ class Stem(nn.Conv2d):
         if isinstance(images, Tensor):
             return super().forward(images.contiguous(memory_format=torch.channels_last))
         rows, columns = (v.unfold(-1, k, s) for v, k, s in zip(images, self.kernel_size, self.stride))
-        weight, (count, planes, height, _), width = self.weight, rows.shape, columns.shape[2]
-        # Both products are laid out so that the result is channels-last without a copy.
-        half = columns.transpose(0, 1).flatten(1, 2) @ weight.transpose(0, 1).flatten(1, 2).mT
-        half = half.view(planes, count, width * self.out_channels, -1).permute(1, 2, 0, 3).flatten(2)
-        assert self.bias is not None
-        maps = torch.baddbmm(self.bias.repeat(width), rows.transpose(1, 2).flatten(2), half.mT)
+        count, height, width = len(rows), rows.shape[2], columns.shape[2]
+        # The products are ordered so that the result is channels-last, and no gradient is transposed.
+        kernel = self.weight.permute(1, 2, 3, 0).contiguous()  # (planes, k, k, channels)
+        patches = columns.transpose(0, 1).flatten(1, 2)[:, None]  # (planes, 1, n * width, k)
+        half = torch.bmm(patches.expand(*kernel.shape[:2], -1, -1).flatten(0, 1), kernel.flatten(0, 1))
+        half = half.view(len(half), count, -1).transpose(0, 1)  # (n, planes * k, width * channels)
+        bias = self.get_parameter("bias").repeat(width)
+        maps = torch.baddbmm(bias, rows.transpose(1, 2).flatten(2).contiguous(), half)
         return maps.view(count, height, width, -1).permute(0, 3, 1, 2)
 
 
@@ -52,14 +54,20 @@ def whiten(stem: Stem, images: Tensor) -> None:
     on the sine. This changes how the kernel is learnt, not what the network can compute.
     """
     inverse_roots = []
-    for axis, size, step in zip((2, 3), stem.kernel_size, stem.stride):
-        patches = images.cpu().unfold(axis, size, step).reshape(-1, size).double()
+    for lines, size, step in zip((images.mT, images), stem.kernel_size, stem.stride):
+        patches = (
+            lines[:, :, :: max(1, lines.shape[2] // 32)]
+            .unfold(3, size, step)
+            .reshape(-1, size)
+            .cpu()
+            .double()
+        )
         variances, directions = torch.linalg.eigh(patches.T @ patches)
         gains = (variances / variances[-1].clamp(min=1e-30)).clamp(min=0).add(_WHITENING_FLOOR).rsqrt()
         inverse_roots.append((directions * gains @ directions.T).float().to(images.device))
     whitened = _Whitened(*inverse_roots)
-    size = nn.functional.conv2d(images, whitened(stem.weight), stride=stem.stride).square().mean().sqrt()
-    whitened.rows /= size if size > 0 else 1
+    rms = nn.functional.conv2d(images, whitened(stem.weight), stride=stem.stride).square().mean().sqrt()
+    whitened.rows /= rms if rms > 0 else 1
     parametrize.register_parametrization(stem, "weight", whitened)
 
 

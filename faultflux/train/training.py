@@ -68,11 +68,25 @@ def train(
     settings = Settings(model, encoder, windows.classes, windows.windowing, seed, options)
     if output is None:
         return fit_and_score(settings, splits, progress=progress, device=device)
+    return fit_and_save(settings, splits, Path(output), force, progress, device)
+
+
+def fit_and_save(
+    settings: Settings,
+    splits: Sequence[Split],
+    output: Path,
+    force: bool = False,
+    progress: bool = False,
+    device: str | None = None,
+    figures: bool = True,
+) -> TrainedModel:
+    """`fit_and_score` with checkpoints beside `output`, and then the model's folder there."""
     create_model(settings)  # refuse bad options before anything is written
-    with _workspace(Path(output), settings, splits) as workspace:
+    with _workspace(output, settings, splits) as workspace:
         trained = fit_and_score(settings, splits, workspace, progress, device)
-        with saved_model(trained, Path(output), force) as folder:
-            draw_figures(folder, trained, splits[0].test)
+        with saved_model(trained, output, force) as folder:
+            if figures:
+                _draw_figures(folder, trained, splits[0].test)
     return trained
 
 
@@ -117,7 +131,7 @@ def fit_and_score(
     return TrainedModel(settings, models[0], results)
 
 
-def draw_figures(folder: Path, trained: TrainedModel, test: Windows) -> None:
+def _draw_figures(folder: Path, trained: TrainedModel, test: Windows) -> None:
     """The scores as pictures, and for a network what it sees in one test window of each class."""
     from faultflux.report import explanations, scores
 

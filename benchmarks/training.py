@@ -1,0 +1,110 @@
+"""ResNet-9's training speed beside the same network in plain fp32 PyTorch that is fed ready images.
+
+    python benchmarks/training.py [DATA.h5] [--steps N] [--threads N] [--device NAME]
+
+Both start from the same weights and see the same batches. faultflux's time includes reading and encoding the
+windows; the plain network's images are made while its clock is stopped. Without a dataset it times on tones.
+"""
+
+import argparse
+import copy
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from faultflux.datasets import Run, Signal, create_dataset
+from faultflux.datasets.splits import split_windows
+from faultflux.datasets.store import write_run
+from faultflux.datasets.windows import load_windows
+from faultflux.train.fitting import learning_rate_factor
+from faultflux.train.network_model import NetworkModel, choose_device
+from faultflux.train.registry import Job, Settings
+
+BATCH = 32
+
+
+def write_tones(path):
+    """Sines with more or less of a fifth harmonic: something to time on, not a motor."""
+    rng = np.random.default_rng(0)
+    with create_dataset(path) as file:
+        for number in range(120):
+            turns = rng.uniform(0.007, 0.02) * np.arange(10_000)[:, None] + rng.random() - np.arange(3) / 3
+            values = np.cos(2 * np.pi * turns) + 0.03 * (number % 4) * np.cos(10 * np.pi * turns)
+            signal = Signal(np.float32(values + rng.normal(0, 0.005, values.shape)), "A", ("a", "b", "c"))
+            attrs = {"label": str(number % 4), "motor": "", "sample_rate": 10_000.0}
+            write_run(file, Run(f"{number:03}", attrs, {"current": signal}))
+    return path
+
+
+def ready(factors, layout):
+    rows, columns = factors
+    return (rows[..., None] * columns[:, :, None]).contiguous(memory_format=layout)
+
+
+def plain_logits(network, images):
+    maps = torch.nn.Conv2d.forward(network.stem, images).relu()
+    return network.head(network.body(maps).mean(dim=(2, 3)))
+
+
+def train_plainly(start, batches, steps, layout):
+    """The network after an ordinary PyTorch loop, and that loop's images a second."""
+    network = copy.deepcopy(start).to(memory_format=layout)
+    optimizer, seconds = torch.optim.Adam(network.parameters()), []
+    for step, (factors, labels) in zip(range(steps), batches):
+        images = ready(factors, layout)
+        images[0, 0, 0, 0].item()  # waits for a GPU
+        started = time.perf_counter()
+        optimizer.param_groups[0]["lr"] = 1e-3 * learning_rate_factor(step, steps)
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(plain_logits(network, images), labels).backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimizer.step()
+        network.stem.bias[0].item()
+        seconds.append(time.perf_counter() - started)
+    return network, BATCH / np.median(seconds)
+
+
+@torch.no_grad()
+def accuracy(network, batches):
+    return torch.cat([network(inputs).argmax(dim=1) == labels for inputs, labels in batches]).float().mean()
+
+
+def compare(data, steps, device):
+    windows = load_windows(data)
+    split, count = split_windows(windows), steps * BATCH
+    settings = Settings("resnet9", "autocorrelation", windows.classes, windows.windowing)
+    ours, untrained = (NetworkModel(settings, epochs=1, images_per_epoch=count) for _ in range(2))
+    untrained.device = choose_device(device)
+    untrained.build(split.train)
+
+    def batches():
+        return untrained.batches(split.train, count, epoch=0)
+
+    speed = ours.fit(Job(split.train, split.validation, split.by, device=device))["images_per_second"]
+    plain, plain_speed = train_plainly(untrained.network, batches(), steps, torch.contiguous_format)
+    _, last_speed = train_plainly(untrained.network, batches(), 20, torch.channels_last)
+    started = time.perf_counter()
+    loader_speed = sum(len(labels) for _, labels in batches()) / (time.perf_counter() - started)
+    scores = [accuracy(network, ours.batches(split.test, 2000)) for network in (ours.network, plain)]
+
+    print(f"{count} images, on {ours.device} with {torch.get_num_threads()} thread(s)")
+    print(f"{'':28}{'images/s':>9}{'faultflux is':>14}{'test accuracy':>15}")
+    print(f"{'faultflux':28}{speed:9.0f}{'':14}{scores[0]:15.1%}")
+    print(f"{'plain PyTorch':28}{plain_speed:9.0f}{speed / plain_speed:13.1f}x{scores[1]:15.1%}")
+    print(f"{'plain PyTorch, channels-last':28}{last_speed:9.0f}{speed / last_speed:13.1f}x")
+    print(f"{'the loader alone':28}{loader_speed:9.0f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", nargs="?")
+    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--device")
+    arguments = parser.parse_args()
+    torch.set_num_threads(arguments.threads)
+    with tempfile.TemporaryDirectory() as folder:
+        compare(arguments.data or write_tones(Path(folder) / "tones.h5"), arguments.steps, arguments.device)

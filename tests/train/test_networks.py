@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+torch = pytest.importorskip("torch")
+
+from faultflux.train.explanations import explain  # noqa: E402
+from faultflux.train.networks import Network, plan  # noqa: E402
+from faultflux.train.registry import NETWORKS  # noqa: E402
+from faultflux.train.stem import Stem, unwhiten, whiten  # noqa: E402
+
+pairs = st.tuples(st.integers(1, 9), st.integers(1, 9))
+
+
+@given(planes=st.integers(1, 3), kernel=pairs, stride=pairs, extra=pairs)
+def test_the_fast_stem_is_the_plain_convolution_with_its_gradients(planes, kernel, stride, extra):
+    torch.manual_seed(0)
+    stem = Stem(planes, 5, kernel, stride).double()
+    rows, columns = (
+        torch.rand(2, planes, k + 3 * e).double().requires_grad_() for k, e in zip(kernel, extra)
+    )
+    plain = torch.nn.functional.conv2d(rows[..., None] * columns[:, :, None], stem.weight, stem.bias, stride)
+    fast, slope = stem((rows, columns)), torch.randn_like(plain)
+    torch.testing.assert_close(fast, plain)
+    leaves = [stem.weight, stem.bias, rows, columns]
+    torch.testing.assert_close(*(torch.autograd.grad(maps, leaves, slope) for maps in (fast, plain)))
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_whitened_network_gives_the_same_from_factors_and_from_images(name):
+    torch.manual_seed(0)
+    vectors = torch.rand(4, 1, 500)
+    images = vectors[..., None] * vectors[:, :, None]
+    network = Network(plan(name, (1, 500, 500), 5))
+    whiten(network.stem, images)
+    fast = network((vectors, vectors))
+    unwhiten(network.stem)
+    torch.testing.assert_close(fast, network(images), atol=1e-4, rtol=1e-3)
+    assert set(network.stem.state_dict()) == {"weight", "bias"}
+
+
+@pytest.mark.parametrize(("name", "convolutions"), [*zip(NETWORKS, (4, 7, 7, 13))])
+def test_the_layers_are_the_papers(name, convolutions):
+    layers = list(Network(plan(name, (1, 500, 500), 5)).modules())
+    kernels = [layer.kernel_size for layer in layers if isinstance(layer, torch.nn.Conv2d)]
+    assert len(kernels) - kernels.count((1, 1)) == convolutions
+    assert ((1, 1) in kernels) == name.startswith("resnet")  # only these have projections
+    assert sum(isinstance(layer, torch.nn.Linear) for layer in layers) == 3
+    assert not any("Norm" in type(layer).__name__ for layer in layers)
+
+
+@given(name=st.sampled_from(NETWORKS), shape=st.tuples(st.integers(1, 3), *[st.integers(1, 300)] * 2))
+def test_any_image_fits_any_network(name, shape):
+    assert Network(plan(name, shape, 4))(torch.rand(2, *shape)).shape == (2, 4)
+
+
+def test_grad_cam_finds_the_patch_that_decides_the_class():
+    torch.manual_seed(0)
+    images, labels = 0.1 * torch.rand(16, 1, 32, 32), torch.arange(16) % 2
+    images[1::4, :, 3:9, 22:28] = images[3::4, :, 22:28, 3:9] = 1
+    network = Network(plan("resnet9", (1, 32, 32), 2))
+    optimizer = torch.optim.Adam(network.parameters())
+    for _ in range(15):
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(network(images), labels).backward()
+        optimizer.step()
+    seen = explain(network, images[[1, 3]], labels[[1, 3]], (0, 1))
+    peaks = [np.unravel_index(heat.argmax(), heat.shape) for heat in seen.heat]
+    assert peaks[0][0] < 16 < peaks[0][1] and peaks[1][1] < 16 < peaks[1][0]
+    assert list(seen.feature_maps) == [1, 3, 7]
