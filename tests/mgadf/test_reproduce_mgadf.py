@@ -1,0 +1,71 @@
+import importlib.util
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from faultflux.cli import main
+from faultflux.reproduce import mgadf_studies
+from faultflux.reproduce.mgadf_studies import Studies, add_noise, spread_windows
+from faultflux.train.mgadf import BeetleForest, models
+
+
+def test_the_command_writes_every_study(tones_writer, tmp_path, capsys, monkeypatch):
+    monkeypatch.setitem(models.CLASSIFIERS, "mgadf-forest", lambda: BeetleForest((10, 20), iterations=2))
+    data = tones_writer(tmp_path / "d.h5", {"<low>": 0.03, "$high|$": 0.2}, samples=600)
+    options = ["-o", str(tmp_path / "out"), "--windows", "36", "--seeds", "1", "--epochs", "1", "--json"]
+    assert main(["reproduce", "mgadf", "--data", str(data), *options]) == 0
+    results = json.loads(capsys.readouterr().out)
+    assert results == json.loads((tmp_path / "out" / "results.json").read_text(encoding="utf-8"))
+
+    classifiers = 6 + (importlib.util.find_spec("torch") is not None)
+    sizes = {"length": 4, "encoding": 13, "family": 4}
+    sizes |= dict.fromkeys(["classifier", "20 dB", "10 dB", "5 dB"], classifiers)
+    assert {study: len(rows) for study, rows in results["scores"].items()} == sizes
+    assert all(list(row) == ["window", "run"] for rows in results["scores"].values() for row in rows.values())
+    assert results["scores"]["encoding"]["MGADF"]["run"][0]["accuracy"] > 0.9
+    page = (tmp_path / "out" / "README.md").read_text(encoding="utf-8")
+    assert page.count("![") == 7 and "(leaks)" in page and r"\<low\>" in page
+
+
+def test_each_trial_finds_its_own_windows(tones):
+    studies = Studies(spread_windows(tones, 90, None, None), seeds=2, epochs=0)
+    for trial in studies.trials:
+        for part in ("train", "validation", "test"):
+            signals = studies.signals[getattr(trial, part), :, : mgadf_studies.WINDOW]
+            assert np.array_equal(signals, getattr(trial.split, part).read())
+        shared = set(trial.split.train.run) & set(trial.split.test.run)
+        assert bool(shared) == (trial.split.by == "window")
+
+
+@given(st.floats(0, 30), st.floats(-100, 100))
+def test_noise_has_its_ratio_whatever_the_offset(snr_db, offset):
+    clean = offset + np.array([[[1], [3]]]) * np.sin(0.3 * np.arange(20_000))
+    noise = add_noise(clean, snr_db, np.random.default_rng(0)) - clean
+    np.testing.assert_allclose(10 * np.log10([[0.5, 4.5]] / noise.var(axis=-1)), snr_db, atol=0.15)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "options", "message"),
+    [
+        ({"channels": ("x", "y")}, [], "fuses 3 channels"),
+        ({"recordings": 2}, [], "too few runs"),
+        ({"samples": 200}, [], "200 samples"),
+        ({}, ["--windows", "1000000"], "windows: must be"),
+        ({}, ["--seeds", "0"], "seeds: must be"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(
+    tones_writer, tmp_path, capsys, dataset, options, message
+):
+    data = tones_writer(tmp_path / "d.h5", {"a": 0.03, "b": 0.2}, **dataset)
+    assert main(["reproduce", "mgadf", "--data", str(data), "-o", str(tmp_path / "out"), *options]) == 2
+    assert message in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_a_folder_of_the_users_is_left_alone(tones, tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    assert main(["reproduce", "mgadf", "--data", str(tones), "-o", str(tmp_path)]) == 2
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
