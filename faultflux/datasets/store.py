@@ -79,7 +79,8 @@ def write_blocks(
         rows.select_hyperslab((start, 0), block.shape)
         array.id.write(h5py.h5s.create_simple(block.shape), rows, block)
         start += len(block)
-    _describe(array, source.units, source.names, measurable=True)
+    names = tuple(channel.replace("\0", "") for channel in source.names)  # HDF5 text cannot hold a NUL
+    _describe(array, source.units.replace("\0", ""), names, measurable=True)
     group = file["runs"].create_group(name)
     group.attrs.update(attrs)
     group[signal] = array

@@ -5,7 +5,36 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import h5py
+import numpy as np
+
 from faultflux.datasets.store import open_dataset, plain_attrs
+from faultflux.errors import InputError
+
+_TEXT = h5py.string_dtype()
+_TEXT_IN_MEMORY = h5py.h5t.py_create(_TEXT)
+
+
+def _members(group: h5py.h5g.GroupID) -> list[bytes]:
+    names: list[bytes] = []
+    group.links.iterate(names.append)
+    return names
+
+
+def _text(run: h5py.h5g.GroupID, key: bytes) -> str:
+    attribute = h5py.h5a.open(run, key)
+    if attribute.shape != () or not isinstance(attribute.get_type(), h5py.h5t.TypeStringID):
+        return str(h5py.Group(run).attrs[key])
+    value = np.empty((), _TEXT)
+    attribute.read(value, _TEXT_IN_MEMORY)
+    return value.item().decode(errors="replace")
+
+
+def _number(run: h5py.h5g.GroupID, key: bytes) -> float:
+    attribute = h5py.h5a.open(run, key)
+    value = np.empty(attribute.shape)
+    attribute.read(value, h5py.h5t.NATIVE_DOUBLE)
+    return value.item()
 
 
 def info(path: str | Path) -> dict[str, Any]:
@@ -14,13 +43,20 @@ def info(path: str | Path) -> dict[str, Any]:
     motors, rates, seconds = set(), set(), 0.0
     signals: dict[str, Any] = {}
     with open_dataset(path) as file:
-        for run in file["runs"].values():
-            attrs, names = run.attrs, list(run)
-            classes[attrs["label"]] += 1
-            motors.add(str(attrs["motor"]))
-            rates.add(rate := float(attrs["sample_rate"]))
-            seconds += len(run[names[0]]) / rate
-            signals |= {name: plain_attrs(run[name]) for name in names if name not in signals}
+        runs = file["runs"].id  # the low-level calls are several times as fast as h5py's objects
+        for name in _members(runs):
+            try:
+                run = h5py.h5g.open(runs, name)
+                classes[_text(run, b"label")] += 1
+                motors.add(_text(run, b"motor"))
+                rates.add(rate := _number(run, b"sample_rate"))
+                arrays = _members(run)
+                seconds += h5py.h5d.open(run, arrays[0]).shape[0] / rate
+            except (LookupError, OSError, ValueError, ZeroDivisionError) as error:
+                raise InputError(f"{path}: run '{name.decode()}' is damaged ({error})") from None
+            for array in arrays:
+                if array.decode() not in signals:
+                    signals[array.decode()] = plain_attrs(h5py.Group(run)[array])
         root = plain_attrs(file)
         failed = [{"name": name, **plain_attrs(run)} for name, run in file["failed"].items()]
     return {
@@ -54,7 +90,8 @@ def describe(summary: dict[str, Any], most_failures: int = 10) -> str:
     lines.append("classes  " + ", ".join(f"{label} ({runs})" for label, runs in summary["classes"].items()))
     for name, signal in summary["signals"].items():
         kind = "measurable" if signal["measurable"] else "ground truth"
-        lines.append(f"signal   {name} ({', '.join(signal['channels'])}) in {signal['units']}, {kind}")
+        units = signal["units"] or "no stated unit"
+        lines.append(f"signal   {name} ({', '.join(signal['channels'])}) in {units}, {kind}")
     if failed:
         lines.append(f"left out {len(failed)} runs")
         lines += [f"  {run['name']}: {run['reason']}" for run in failed[:most_failures]]

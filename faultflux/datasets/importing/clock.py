@@ -13,6 +13,7 @@ from faultflux.errors import InputError
 
 ASK = "give --sample-rate, or a sample_rate column in --labels"
 LATEST_EPOCH = 1e11  # s; a larger stamp counts smaller units
+SERIAL_DATES = ((36526, 55153), (730486, 749113))  # the years 2000 to 2050 in Excel and in MATLAB
 GIVEN, STATED = "as given", "stated in the file"
 
 
@@ -83,9 +84,8 @@ def _rate_of(
     found, origin = channel.rate, STATED
     if time:
         found, origin = _rate_from_times(time, index, channel.rate, given)
-    elif index and np.isfinite(index.values).all() and not _wraps(index.values):
-        if erratic := measure_step(index).erratic:
-            raise InputError(erratic)
+    elif index:
+        _refuse_skips(index)
     if given is None:
         if found is None:
             raise InputError(f"states no sample rate; {ASK}")
@@ -108,6 +108,12 @@ def _roundest(rate: float, precision: float) -> float:
     return tidy(rate)
 
 
+def _refuse_skips(index: Channel) -> None:
+    refuse_damage(index, 0, index.values)
+    if not _wraps(index.values) and (erratic := measure_step(index).erratic):
+        raise InputError(erratic)
+
+
 def _wraps(counter: np.ndarray) -> bool:
     """Whether a counter overflows at a power of two, as a packet number does."""
     top = int(counter.max()) + 1
@@ -128,15 +134,11 @@ def _rate_from_times(
     if step.size < 0 and not index:
         raise InputError(f"'{time.name}' runs backwards; sort the rows by time")
     unit = time_unit(time)
-    factor = SECONDS.get(spelling(unit or "s"))
-    if factor is None or (not unit and abs(float(time.values[0])) > LATEST_EPOCH):
+    if doubt := _doubt_about_unit(unit, float(time.values[0]), step.size):
         if stated is None and given is None:
-            cause = (
-                f"'{unit}' is no unit of time" if unit else "it states no unit and is too large for seconds"
-            )
-            raise InputError(f"column '{time.name}': {cause}; {ASK}")
+            raise InputError(f"column '{time.name}': {doubt}; {ASK}")
         return stated, STATED
-    rate = 1 / (abs(step.size) * factor)
+    rate = 1 / abs(step.size) / SECONDS[spelling(unit or "s")]
     if not 1e-9 < rate < 1e15:
         raise InputError(f"column '{time.name}': a step of {step.size:g} is no sample period")
     if not unit:  # seconds, unless a known rate shows that it counts ms, µs, ns or samples
@@ -147,3 +149,13 @@ def _rate_from_times(
     if stated and sole_rate([stated, rate]) == stated:  # they agree, and the column gives no rounder figure
         return stated, STATED
     return rate, f"from column '{time.name}'" + ("" if unit else ", taken as seconds")
+
+
+def _doubt_about_unit(unit: str, first: float, step: float) -> str:
+    if unit:
+        return "" if spelling(unit) in SECONDS else f"'{unit}' is no unit of time"
+    if abs(first) > LATEST_EPOCH:
+        return "it states no unit, and is too large for seconds"
+    if step < 2 / 86400 and any(earliest < first < latest for earliest, latest in SERIAL_DATES):
+        return "it states no unit, and may count days as spreadsheets and MATLAB do"
+    return ""

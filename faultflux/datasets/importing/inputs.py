@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from faultflux.datasets.readers import READERS
+from faultflux.datasets.store import open_dataset
 from faultflux.errors import InputError
 
 _NOT_RECORDINGS = ("readme", "license", "licence")
@@ -17,18 +18,26 @@ def find_files(arguments: Iterable[str | Path], output: Path, labels: Path | Non
     target, table = output.resolve(), labels and labels.resolve()
     files: dict[Path, Path] = {}
     for argument in map(Path, arguments):
-        if argument.resolve() == target:
-            raise InputError(f"{output}: is also an input; write the dataset to another file")
         matches = [argument] if argument.exists() else sorted(glob.glob(str(argument), recursive=True))  # noqa: PTH207
         if not matches:
             raise InputError(f"{argument}: no such file")
         for match in map(Path, matches):
             for file in _recordings_in(match) if match.is_dir() else [match]:
                 files.setdefault(file.resolve(), file)
+    if target == table or (target in files and not _is_dataset(target)):
+        raise InputError(f"{output}: is also an input; write the dataset to another file")
     found = [file for resolved, file in files.items() if resolved not in (target, table)]
     if not found:
         raise InputError("no recordings to import; name files, or folders that hold some")
     return found
+
+
+def _is_dataset(path: Path) -> bool:
+    try:
+        open_dataset(path).close()
+    except InputError:
+        return False
+    return True
 
 
 def _recordings_in(folder: Path) -> list[Path]:
@@ -39,6 +48,7 @@ def _recordings_in(folder: Path) -> list[Path]:
         and file.stem.lower() not in _NOT_RECORDINGS
         and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
         and file.is_file()
+        and not (READERS[file.suffix.lower()] == "hdf5" and _is_dataset(file))
     )
 
 

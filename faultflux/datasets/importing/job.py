@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import h5py
+
 from faultflux.datasets.importing.inputs import find_files, printable, run_names
 from faultflux.datasets.importing.labels import Entry, Labels
 from faultflux.datasets.importing.recording import Source, check_options, naming, open_source
-from faultflux.datasets.importing.selection import sensor_name
+from faultflux.datasets.importing.selection import plain, sensor_name
 from faultflux.datasets.store import Run, create_dataset, write_blocks, write_run
 from faultflux.errors import InputError
 from faultflux.files import refuse_existing
@@ -54,29 +56,30 @@ def import_recordings(
     paths = find_files([files] if isinstance(files, str | Path) else files, Path(output), table)
     conditions = _conditions(paths, table, label)
     results: list[ImportedFile] = []
+
+    def add_run(dataset: h5py.File, path: Path, name: str, attrs: dict[str, Any]) -> ImportedFile:
+        """A function of its own, so that one recording is freed before the next is read."""
+        source = open_source(
+            path, signal, channels or (), attrs.get("sample_rate", sample_rate), ignore_clock
+        )
+        if first := next((result for result in results if not result.reason), None):
+            _align(source, first, channels or ())
+        rate = float(source.sample_rate)
+        write_blocks(dataset, name, attrs | {"sample_rate": rate}, signal, source)
+        found = source.names, source.units, source.shape[0], rate, source.rate_origin
+        return ImportedFile(path, name, attrs["label"], *found)
+
     with create_dataset(output, force=force) as dataset:
         for path, name, attrs in zip(paths, run_names(paths), conditions):
             try:
                 with naming(path):
-                    rate = attrs.get("sample_rate", sample_rate)
-                    source = open_source(path, signal, channels or (), rate, ignore_clock)
-                    if not channels and (first := next((each for each in results if not each.reason), None)):
-                        _align(source, first)
-                    attrs["sample_rate"] = float(source.sample_rate)
-                    write_blocks(dataset, name, attrs, signal, source)
+                    results.append(add_run(dataset, path, name, attrs))
             except InputError as error:
                 if not skip_bad:
                     raise
-                write_run(dataset, Run(name, attrs | {"reason": printable(str(error))}, {}))
-                results.append(ImportedFile(path, name, attrs["label"], reason=str(error)))
-            else:
-                results.append(
-                    ImportedFile(
-                        path, name, attrs["label"], source.names, source.units, source.shape[0],
-                        source.sample_rate, source.rate_origin,
-                    )
-                )  # fmt: skip
-            source = None  # type: ignore[assignment]  # free this recording before the next is read
+                reason = printable(str(error)).replace("\0", "")
+                write_run(dataset, Run(name, attrs | {"reason": reason}, {}))
+                results.append(ImportedFile(path, name, attrs["label"], reason=reason))
         if all(result.reason for result in results):
             raise InputError(results[0].reason)
     return results
@@ -118,21 +121,22 @@ def _check_entries(paths: list[Path], entries: list[Entry | None], label: str | 
             )
         for key in ("label", "motor"):
             value = entry.attrs.get(key, "")
-            if (other := spellings.setdefault((key, " ".join(value.casefold().split())), value)) != value:
+            if (other := spellings.setdefault((key, plain(value)), value)) != value:
                 raise InputError(
-                    f"line {entry.line}: the {key} '{value}' differs from '{other}' only in case or spacing; "
-                    "spell one thing one way"
+                    f"line {entry.line}: the {key} '{value}' differs from '{other}' only in case, "
+                    "spacing or punctuation; spell one thing one way"
                 )
 
 
-def _align(source: Source, first: ImportedFile) -> None:
-    """Keep each sensor in the column that it has in the first run."""
+def _align(source: Source, first: ImportedFile, choices: Sequence[str | int]) -> None:
+    """Keep each sensor in the column that it has in the first run, unless positions were asked for."""
+    if any(str(choice).isdigit() for choice in choices):
+        return
     wanted, names = list(map(sensor_name, first.channels)), list(map(sensor_name, source.names))
+    is_shifted = any(name != other and name in wanted for name, other in zip(names, wanted))
     if sorted(names) == sorted(wanted) and len(set(names)) == len(names):
         source.channels = [source.channels[names.index(name)] for name in wanted]
-    elif len(names) == len(wanted) and any(
-        name != other and name in wanted for name, other in zip(names, wanted)
-    ):
+    elif is_shifted and len(names) == len(wanted):
         raise InputError(
             f"has the channels {', '.join(source.names)}, but {first.file} has {', '.join(first.channels)}; "
             "choose matching ones with --channels"

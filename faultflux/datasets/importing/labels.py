@@ -1,5 +1,6 @@
 """The table that gives each file its label and its conditions."""
 
+import filecmp
 import os
 import re
 import unicodedata
@@ -42,7 +43,9 @@ class Labels:
         self.path = path
         self._by_name: dict[str, list[Entry]] = defaultdict(list)
         self._by_path: dict[str, list[Entry]] = defaultdict(list)
+        self._folders: set[str] = set()
         for entry in _entries(path):
+            self._folders.update(_folded(entry.file).split("/")[:-1])
             self._by_name[_folded(entry.file.rpartition("/")[2])].append(entry)
             self._by_path[os.path.realpath(path.parent / entry.file)].append(entry)
 
@@ -56,7 +59,7 @@ class Labels:
             longest = max((len(entry.file) for entry in ending), default=0)
             found = (
                 [entry for entry in ending if len(entry.file) == longest]
-                or [entry for entry in named if not (self.path.parent / entry.file).exists()]
+                or [entry for entry in named if self._could_be_copy(file, entry)]
                 or [entry for entry in self._by_name.get(_folded(file.stem), []) if "/" not in entry.file]
             )
         for other in found[1:]:
@@ -65,6 +68,14 @@ class Labels:
         if found and not found[0].attrs["label"]:
             raise InputError(f"line {found[0].line}: '{found[0].file}' has no label")
         return found[0] if found else None
+
+    def _could_be_copy(self, file: Path, entry: Entry) -> bool:
+        """Whether a file of a row's name, in another folder than the row's, may be that row's file."""
+        listed = self.path.parent / entry.file
+        if listed.is_file():
+            return filecmp.cmp(listed, file, shallow=False)
+        folder = _folded(file.absolute().parent.name)
+        return folder not in self._folders or folder == _folded(listed.parent.name)
 
 
 def _tables(path: Path) -> Iterator[tuple[list[Row], str]]:
@@ -84,7 +95,7 @@ def _tables(path: Path) -> Iterator[tuple[list[Row], str]]:
             raise InputError(f"is damaged or not a workbook ({error})") from None
         return
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
+        lines = path.read_text(encoding="utf-8-sig").replace("\0", "").split("\n")
     except UnicodeDecodeError:
         raise InputError("is not UTF-8 text; save it as CSV in UTF-8") from None
     for separator in ",;\t|":
@@ -118,7 +129,6 @@ def _check_headings(headings: list[str], line: int) -> None:
 
 
 def _read_rows(rows: list[Row], headings: list[str], separator: str) -> list[Entry]:
-    rows = [Row(row.line, [cell.replace("\0", "") for cell in row.cells]) for row in rows]
     rows = [row for row in rows if cell_at(row.cells, headings.index("file"))]
     numeric = [index for index, heading in enumerate(headings) if heading and heading not in _TEXT_COLUMNS]
     numbers = [Row(row.line, [cell_at(row.cells, index) for index in numeric]) for row in rows]
@@ -140,7 +150,7 @@ def _read_rows(rows: list[Row], headings: list[str], separator: str) -> list[Ent
             heading: unicodedata.normalize("NFC", cell) if heading in _TEXT_COLUMNS else _typed(cell, decimal)
             for heading, cell in cells.items()
         }
-        attrs.pop("sample_rate", None)
+        attrs = {key: value for key, value in attrs.items() if words(key) != ["sample", "rate"]}
         if rate := _sample_rate(cells, decimal, row.line):
             attrs["sample_rate"] = rate
         entries.append(Entry(row.line, attrs.pop("file").replace("\\", "/"), attrs))

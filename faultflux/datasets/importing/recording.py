@@ -112,8 +112,9 @@ def check_options(signal: str, sample_rate: float | None) -> None:
 def open_source(
     path: Path, signal: str, choices: Sequence[str | int], sample_rate: float | None, ignore_clock: bool
 ) -> Source:
-    channels = read_channels(path)
-    assign_roles(channels)
+    with np.errstate(all="ignore"):  # NaN and infinity are reported later, with their place
+        channels = read_channels(path)
+        assign_roles(channels)
     name_the_unnamed(channels)
     chosen = choose(channels, [choices] if isinstance(choices, str) else choices)
     if len(chosen) > MOST_CHANNELS:

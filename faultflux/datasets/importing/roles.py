@@ -6,16 +6,19 @@ from collections import defaultdict
 import numpy as np
 
 from faultflux.datasets.readers.channel import Channel, Role
+from faultflux.datasets.readers.rates import named_rate, names_rate, sole_rate
 from faultflux.datasets.readers.units import HERTZ, SECONDS, spelling
 
 _TIME_WORDS = {"time", "times", "timestamp", "timestamps", "datetime", "zeit", "tiempo", "tempo", "temps"}
 _TIME_WORDS |= {"elapsed", "время", "时间", "時間", "시간"}
 _AXIS_NAMES = {"", "x", "t", "ts", "tt", "tout", "x axis", "x value", "data", "values"}
+_STAMP_PARTS = {"date", "year", "month", "day", "hour", "minute", "second", "millisecond", "ms", "msec"}
 _INDEX = re.compile(
-    r"(sample|row|record|scan|point|data point|frame|packet|seq|sequence)s? ?(n[or]|num|number|index|id|count)?"
+    r"(sample|row|record|scan|point|data point|frame|packet|seq|sequence)s? ?"
+    r"(n[or]|num|number|index|id|count)?"
     r"|index|idx|id|n[or]|num|number|count|counter|unnamed \d+"
 )
-_LABEL = re.compile(r"(fault|class|target|label|category|condition)( ?(id|type|code|class|label))?")
+_LABEL = re.compile(r"(fault|class|target|labels?|category|condition)( ?(id|type|code|class|label))?")
 _FREQUENCY = re.compile(r"f|.*\b(freq|frequency|frequencies|freqs|frequenz)\b.*")
 _SPECTRUM = re.compile(r".*\b(psd|fft|spectrum|frf)\b.*")
 SPECTRUM = "it is a spectrum, not a time record"
@@ -44,6 +47,9 @@ def assign_roles(channels: list[Channel]) -> None:
         for channel in table:
             channel.role = channel.role or _role_by_name(channel)
         _find_unnamed_axes(table)
+        if rate := sole_rate(filter(None, (_column_rate(c) for c in table if c.role is Role.LABEL))):
+            for channel in table:
+                channel.rate = channel.rate or rate
         if any(channel.role is Role.TIME for channel in table):
             for channel in table:  # the supply's frequency during a run-up
                 channel.role = Role.SIGNAL if channel.role is Role.FREQUENCY else channel.role
@@ -76,9 +82,18 @@ def _role_by_name(channel: Channel) -> Role | None:
         return Role.TIME
     if _INDEX.fullmatch(name) and not unit and _counts(channel.values):
         return Role.INDEX
-    if _LABEL.fullmatch(name) and not unit:
+    is_part_of_stamp = unit in SECONDS or name in _STAMP_PARTS
+    if (_LABEL.fullmatch(name) and not unit) or is_part_of_stamp or _column_rate(channel):
         return Role.LABEL
     return None
+
+
+def _column_rate(channel: Channel) -> float | None:
+    """The rate in a column such as `sample_rate`, which repeats it in every row."""
+    values = channel.values
+    if not names_rate(channel.name) or not len(values) or values[0] != values[-1] or np.ptp(values):
+        return None
+    return named_rate(channel.name, float(values[0]), channel.unit)
 
 
 def _find_unnamed_axes(table: list[Channel]) -> None:
@@ -104,8 +119,7 @@ def _find_unnamed_axes(table: list[Channel]) -> None:
 
 def _spread(values: np.ndarray) -> np.ndarray:
     """The steps between some 32 samples spread over the whole series."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        return np.diff(values[:: max(len(values) // 32, 1)].astype(float))
+    return np.diff(values[:: max(len(values) // 32, 1)].astype(float))
 
 
 def _never_falls(values: np.ndarray) -> bool:
@@ -118,7 +132,7 @@ def _rises(values: np.ndarray) -> bool:
     if len(values) < 2 or not _never_falls(values):
         return False
     steps = _spread(values)
-    return np.mean(steps >= 0) >= 0.9 and np.mean(steps > 0) > 0.1
+    return bool(np.mean(steps >= 0) >= 0.9 and np.mean(steps > 0) > 0.1)
 
 
 def _is_ramp(values: np.ndarray) -> bool:
@@ -126,9 +140,9 @@ def _is_ramp(values: np.ndarray) -> bool:
         return False
     steps = _spread(values)
     usual = np.sort(steps)[len(steps) // 2]
-    return 0 < usual < np.inf and np.mean(np.abs(steps - usual) <= 0.25 * usual) >= 0.75
+    return bool(0 < usual < np.inf and np.mean(np.abs(steps - usual) <= 0.25 * usual) >= 0.75)
 
 
 def _counts(values: np.ndarray) -> bool:
     head = values[:256].astype(float)
-    return _rises(values) or (len(head) > 1 and np.mean(head[1:] == head[:-1] + 1) > 0.8)
+    return _rises(values) or (len(head) > 1 and float(np.mean(head[1:] == head[:-1] + 1)) > 0.8)

@@ -76,7 +76,7 @@ def _sole_recording(signals: list[Channel], channels: list[Channel]) -> list[Cha
         if longest in timed:  # and the others are far shorter, as correlations and averages are
             wanted = [c for c in wanted if len(c.values) in timed or len(c.values) > 0.9 * longest]
     if len(_recordings(wanted)) > 1:
-        raise InputError(f"holds several recordings; choose with --channels: {_candidates(wanted, signals)}")
+        raise InputError(f"holds several recordings; choose with --channels: {_candidates(signals, signals)}")
     return wanted
 
 
@@ -114,6 +114,9 @@ def _matches(choice: str | int, signals: list[Channel], channels: list[Channel])
             return found
         for axis in channels:
             if axis.role and any(is_named(axis) for is_named in by_name):
+                if axis.role in (Role.INDEX, Role.LABEL):
+                    axis.role = Role.SIGNAL  # it only looked like one; the user knows better
+                    return [axis]
                 raise InputError(f"'{choice}' is {axis.role.value}; the signals are {_listed(signals)}")
         if not re.fullmatch(r"-?\d{1,9}", text):
             names = [channel.name for channel in signals[:200]]
@@ -136,11 +139,11 @@ def _shortened(entries: list[str], separator: str) -> str:
 
 def _candidates(channels: list[Channel], signals: list[Channel]) -> str:
     """The channels by recording, each with the position that chooses it."""
-    positions = {channel: position for position, channel in enumerate(signals, 1)}
+    positions = {channel: f"{position} " for position, channel in enumerate(signals, 1)}
     entries = []
-    for recording in _recordings(channels):
+    for recording in sorted(_recordings(channels), key=lambda each: -len(each[0].values)):
         first = recording[0]
-        names = _shortened([f"{positions[channel]} '{channel.path}'" for channel in recording], ", ")
+        names = _shortened([f"{positions.get(channel, '')}'{channel.path}'" for channel in recording], ", ")
         entries.append(
             f"{names} ({len(first.values)} samples{f' at {first.rate:g} Hz' if first.rate else ''})"
         )

@@ -48,7 +48,7 @@ def _uneven_step(axis: Channel, mean: float) -> Step:
         raise InputError(f"'{axis.name}' does not advance; {_WAY_OUT}")
     if rounded := _rounded_step(times, steps):
         return rounded
-    usual = float(np.median(steps))
+    usual = float(np.quantile(steps, 0.5, method="lower" if mean > 0 else "higher"))
     is_off = np.abs(steps - usual) >= JITTER * abs(usual)
     is_regular = np.mean(is_off) < 0.2 or np.mean(np.abs(steps - usual) < 0.01 * abs(usual)) >= 0.5
     is_erratic = not is_regular and steps.min() >= 0 and steps.max() < LONGEST_PAUSE * mean

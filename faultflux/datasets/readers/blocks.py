@@ -1,5 +1,6 @@
 """The lines of samples in a text file, parsed by Arrow in blocks that fit the processor's cache."""
 
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -13,7 +14,8 @@ from faultflux.datasets.readers.dialect import BLANKS, split_line
 from faultflux.errors import InputError
 
 BLOCK_BYTES = 1 << 20  # also the longest line
-FEWEST_LINES = 32  # a refused block is halved down to this many lines, which are then read one by one
+FEWEST_LINES = 32  # a block that Arrow refuses is split until its parts are this short
+_LINE_END = re.compile(rb"[\r\n]")
 
 
 def whole_lines(file: BinaryIO, end: int) -> Iterator[bytes]:
@@ -35,16 +37,16 @@ def add_lines(body: Body, lines: list[bytes], first_line: int) -> None:
     )
 
 
-def add_text(body: Body, block: bytes, first_line: int, halvings: int = 3) -> int:
+def add_text(body: Body, block: bytes, first_line: int, splits: int = 3) -> int:
     """Append a block of whole lines, and return the number of the next line."""
     try:
         return first_line + _add_clean(body, block, first_line)
     except pa.ArrowInvalid:
         lines = block.splitlines(keepends=True)
-    if halvings and len(lines) > 8 * FEWEST_LINES:
+    if splits and len(lines) > 8 * FEWEST_LINES:
         size = len(lines) // 8 + 1
         for start in range(0, len(lines), size):
-            add_text(body, b"".join(lines[start : start + size]), first_line + start, halvings - 1)
+            add_text(body, b"".join(lines[start : start + size]), first_line + start, splits - 1)
     else:
         add_lines(body, lines, first_line)
     return first_line + len(lines)
@@ -75,10 +77,8 @@ def _add_clean(body: Body, block: bytes, first_line: int) -> int:
 
 def _parse(body: Body, block: bytes) -> pa.Table:
     columns, ignored = body.header.columns, body.header.ignored
-    opening = block[:65536].splitlines()[0] if len(block) < 512 else block[: block.find(b"\n", 0, 65536)]
-    width = opening.partition(b"\r")[0].count(body.separator.encode()) + 1
-    if b'"' in opening:
-        width = len(split_line(opening.partition(b"\r")[0].decode(errors="replace"), body.separator))
+    opening = _LINE_END.split(block[:65536], maxsplit=1)[0].decode(errors="replace")
+    width = len(split_line(opening, body.separator) if '"' in opening else opening.split(body.separator))
     if width <= max(columns):
         raise pa.ArrowInvalid("the first line is short")
     types = {f"f{index}": pa.null() for index in range(width) if index not in ignored}

@@ -15,8 +15,11 @@ from faultflux.datasets.readers.units import spelling
 from faultflux.errors import InputError
 
 SETTINGS_ROWS = 24  # the first rows, beside which an instrument may write settings
+SHORT_CELL = 7  # bytes
 HALF_DAY = 43200.0  # s
-_SUMMARY = re.compile(r"(?i)(grand )?(total|sum|summe|mean|average|avg|median|min|max|rms|std|count)\w*\W*")
+_SUMMARY = re.compile(
+    r"(?i)(grand )?(total|sum|summe|mean|average|avg|median|min|max|rms|std|count)(s|imum)?\W*"
+)
 
 
 class Body:
@@ -28,23 +31,35 @@ class Body:
         self.separator = separator
         self.rows = 0
         self._line_word = line_word
-        self._buffers = {index: bytearray() for index in header.columns}  # these grow without a copy
+        self._buffers = {index: np.empty(0) for index in header.columns}
         self._first_rows: list[int] = []  # of each block
         self._lines: list[Sequence[int]] = []  # of each block's rows
         self._cell_units: dict[int, str] = {}
         self._problems: dict[int, str] = {}
         self._footer: Row | None = None
 
+    def reserve(self, text_bytes: int) -> None:
+        """Make room for the rows that so much text is likely to hold. Room left unused takes no memory."""
+        self._grow(text_bytes // (SHORT_CELL * len(self._buffers)))
+
+    def _grow(self, capacity: int) -> None:
+        for index, old in self._buffers.items():
+            self._buffers[index] = np.empty(capacity)
+            self._buffers[index][: self.rows] = old[: self.rows]
+
     def add_block(self, columns: Iterable[np.ndarray], lines: Sequence[int]) -> None:
         """Append one float64 array for each of the header's columns, read from these lines."""
         if not len(lines):
             return
         self._refuse_after_footer()
+        end = self.rows + len(lines)
+        if end > len(next(iter(self._buffers.values()))):
+            self._grow(2 * end)
         for buffer, values in zip(self._buffers.values(), columns):
-            buffer += np.ascontiguousarray(values).data
+            buffer[self.rows : end] = values
         self._first_rows.append(self.rows)
         self._lines.append(lines)
-        self.rows += len(lines)
+        self.rows = end
 
     def add_rows(self, rows: Iterable[Row]) -> None:
         """Append rows of text. Empty rows, and notes or totals below the last sample, are passed over."""
@@ -78,9 +93,11 @@ class Body:
         at, first = next((index, cell) for index, cell in enumerate(row.cells) if cell)
         if not is_text(first):
             return False
+        cells = [cell_at(row.cells, index) for index in self._buffers]
+        if at + 1 < min(self._buffers) and at not in self.header.ignored and all(map(is_number, cells)):
+            return False  # a setting beside a sample
         if _SUMMARY.fullmatch(first) or (below_note and at not in self.header.ignored):
             return True
-        cells = [cell_at(row.cells, index) for index in self._buffers]
         if len(cells) == 1 and re.search(r"\d", cells[0]) and not re.match(r"[#%]|.*[:=]", cells[0]):
             return False  # a damaged number
         return all(not cell or is_text(cell) for cell in cells) or bool(re.search(r"^[#%]|[:=]$", first))
@@ -126,7 +143,7 @@ class Body:
             )
         channels = {}
         for index, column in self.header.columns.items():
-            values = np.frombuffer(self._buffers[index])
+            values = self._buffers[index][: self.rows]
             unit = self._cell_units.get(index) or column.unit
             channel = Channel(column.name, values, unit, group, column.rate, axis_unit=column.axis_unit)
             if column.clock:

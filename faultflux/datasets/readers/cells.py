@@ -25,9 +25,13 @@ _TO_PYTHON = {
     ",": str.maketrans("dD,", "ee.", ". '’"),
 }
 _PLAIN = re.compile(r"[-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
-_MISSING = re.compile(r"(?i)[-+]?(nan|inf|infinity|∞|1\.#\w+)|n/?a|null|none|-{1,3}|#[a-z/0]+[!?]|#n/a")
+_MISSING = re.compile(
+    r"(?i)[-+]?(nan|inf|infinity|∞|1\.#\w+)|n/?a|null|none|-{1,3}|#[a-z/0]+[!?]|#n/a"
+    r"|[-+]?(err(or)?|over(flow|load|range)?|under(flow|range)|ov[fl]|ol)|[*?]+"
+)
 CLOCK = (  # only steps matter, so the date and the zone are passed over
-    r"^\s*(?:\d+[-/.]\w+[-/.]\d+[T _,]+)?(?:(?P<hours>\d{1,2}):)?(?P<minutes>\d{1,2}):"
+    r"^\s*(?:(?:[A-Za-z]+,? )?(?:\d+[-/. ]\w+\.?[-/. ]\d+|[A-Za-z]+\.? \d+,? \d+)[T _,]+)?"
+    r"(?:(?P<hours>\d{1,2}):)?(?P<minutes>\d{1,2}):"
     r"(?P<seconds>\d\d(?:[.,]\d+)?)\s*(?:[AaPp][Mm]|Z|UTC|[-+]\d\d:?\d\d)?\s*$"
 )
 _CLOCK = re.compile(CLOCK, re.ASCII)
@@ -57,6 +61,8 @@ def clock_seconds(cell: str) -> float | None:
     if not (match := _CLOCK.match(cell)):
         return None
     hours, minutes, seconds = match.groups()
+    if hours is None and seconds.isdigit():
+        return None  # 10:05 may be hours or minutes
     return 3600 * int(hours or 0) + 60 * int(minutes) + float(seconds.replace(",", "."))
 
 

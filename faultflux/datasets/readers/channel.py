@@ -14,7 +14,7 @@ class Role(Enum):
     TIME = "a time column"
     INDEX = "an index column"
     FREQUENCY = "a frequency axis"
-    LABEL = "a column of labels"
+    LABEL = "a column of labels, dates or settings"
 
 
 def sample_number(row: int) -> str:

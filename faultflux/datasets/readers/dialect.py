@@ -16,13 +16,11 @@ _PAIR = re.compile(r"([-+]?\d+),(\d+)([eE][-+]?\d+)?")
 
 def split_line(line: str, separator: str) -> list[str]:
     if separator == BLANKS:
-        return (
-            [word.strip('"') for word in _WORD.findall(line.strip().lstrip("#%"))]
-            if (not re.match(r"\s*[#%]\s*[-+.\d]", line))
-            else [line.strip()]
-        )
-    cells = line.split(separator) if '"' not in line else next(split_lines([line], separator)).cells
-    return [cell.strip() for cell in cells]
+        heading = re.sub(r"^\s*[#%]+\s*(?=[^\W\d])", "", line)  # the mark before names is no column
+        return [word.strip('"') for word in _WORD.findall(heading)]
+    if '"' in line:
+        return next(split_lines([line], separator)).cells
+    return [cell.strip() for cell in line.split(separator)]
 
 
 def split_lines(lines: list[str], separator: str) -> Iterator[Row]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from faultflux.datasets.readers.cells import Row, is_number, is_sample, quantity
 from faultflux.datasets.readers.layout import Layout, cell_at, holds_clock, is_text
 from faultflux.datasets.readers.rates import named_rate, sole_rate, stated_rates
-from faultflux.datasets.readers.units import SECONDS, is_unit, spelling, split_unit
+from faultflux.datasets.readers.units import is_unit, split_unit
 from faultflux.errors import InputError
 
 _SETTINGS = {
@@ -114,12 +114,13 @@ def _name_rows(layout: Layout) -> tuple[list[str], list[str]]:
         if any(re.search(r"\w", cell) for cell in row.cells) and not _setting(row.cells[0])
     ]
     units: list[str] = []
-    if rows and _are_units([cell_at(rows[-1], index) for index in layout.numbers]):
+    has_names = len(rows) > 1 and _are_names(rows[-2], layout)
+    if rows and _are_units([cell_at(rows[-1], index) for index in layout.numbers], has_names):
         units = rows.pop()
     names = rows[-1] if rows else []
     filled = len(layout.numbers) + len(layout.texts)
     if not _are_names(names, layout):
-        # A lone row such as `V,A` both names the columns and states their units.
+        # A lone row such as `Second,Volt` both names the columns and states their units.
         named_apart = any(_setting(row.cells[0]) == "name" for row in layout.header)
         return [] if named_apart or any(re.search(r"[(\[]", unit) for unit in units) else units, units
     if 1 < len(names) < filled:
@@ -138,13 +139,15 @@ def _uncommented(cells: list[str]) -> list[str]:
     return [cells[0].lstrip("#%/ ") or cells[0], *cells[1:]]
 
 
-def _are_units(cells: list[str]) -> bool:
+def _are_units(cells: list[str], has_names: bool) -> bool:
     known = [is_unit(cell) or bool(re.fullmatch(r"[(\[].*[)\]]", cell)) for cell in cells]
     if not any(known) or any(map(is_sample, cells)):
         return False
-    has_time_unit = any(spelling(cell) in SECONDS for cell in cells)
+    if not has_names and all(len(cell) <= 1 for cell in cells) and "s" not in cells:
+        return False  # lone letters are names
+    could_be_phases = all(len(cell) == 1 and cell.isupper() for cell in cells)  # U, V, W
     unknown = sum(not unit and cell.lower() not in _NO_UNIT for unit, cell in zip(known, cells))
-    return not unknown or (has_time_unit and 2 * unknown <= len(cells))
+    return not unknown or (not could_be_phases and 2 * unknown <= len(cells) and has_names)
 
 
 def _are_names(cells: list[str], layout: Layout) -> bool:

@@ -11,6 +11,7 @@ from faultflux.errors import InputError
 
 HEAD_SIZES = (48, 512, 4096)  # lines searched for the start of the samples, in turn
 _LETTER = re.compile(r"[^\W\d_]")
+_NEAR_NUMBER = re.compile(r"^[-+]?\d|\d[.,]\d| -?\d+$")
 _DIGIT = re.compile(r"\d")
 
 
@@ -64,14 +65,15 @@ def find_layout(read_head: Callable[[int], list[Row]]) -> Layout:
         for column in range(len(typical[-1].cells))
         if column not in shape and all(cell_at(row.cells, column) for row in typical)
     ]
-    if 0 in texts and len(typical) > 3 and len({_leading_word(row) for row in typical}) == len(typical):
-        if not all(_DIGIT.search(row.cells[0]) for row in typical):
-            raise NoSamples(f"holds settings but no columns of samples{_within(head)}")
+    keys = {_leading_word(row) for row in typical}
+    if 0 in texts and len(keys) == len(typical) > 3 and not all(map(_DIGIT.search, keys)):
+        raise NoSamples(f"holds settings but no columns of samples{_within(head)}")
     start = _first_sample(rows, shapes, shape, texts)
     if start is None:
         raise NoSamples(f"holds no columns of numbers{_within(head)}")
     samples = rows[start:]
-    return Layout(rows[:start], samples, _number_columns(samples, shapes[start:], shape), texts)
+    numbers = _number_columns(samples, shapes[start:], shape, texts)
+    return Layout(rows[:start], samples, numbers, [column for column in texts if column not in numbers])
 
 
 def _within(head: list[Row]) -> str:
@@ -87,7 +89,8 @@ def _first_sample(
         key = shape[0] - 1
         return key >= 0 and key not in texts and not any(row.cells[:key]) and is_text(cell_at(row.cells, key))
 
-    def is_damaged_sample(row: Row) -> bool:
+    def is_damaged_sample(index: int) -> bool:
+        row = rows[index]
         cells = [cell_at(row.cells, column) for column in shape]
         if is_setting(row) or not any(cells):
             return False
@@ -95,7 +98,9 @@ def _first_sample(
             return not all(cell in ("", "-", "--", "---") for cell in cells)  # a rule, or units of none
         if is_sample(cells[0]):
             return True
-        return len(cells) > 2 and bool(_DIGIT.search(cells[0])) and all(map(is_sample, cells[1:]))
+        if len(cells) < 2 or not all(map(is_sample, cells[1:])):
+            return False
+        return (index > 0 and whole[index - 1]) or bool(_NEAR_NUMBER.search(cells[0]))
 
     needed = set(shape)
     whole = [needed.issubset(other) and not is_setting(row) for row, other in zip(rows, shapes)]
@@ -105,7 +110,7 @@ def _first_sample(
     start = next(starts, None)
     if start is None:
         return None
-    while start and is_damaged_sample(rows[start - 1]):
+    while start and is_damaged_sample(start - 1):
         start -= 1
     if start == 0 and _counts_columns(rows):
         return 1
@@ -123,15 +128,22 @@ def _counts_columns(rows: list[Row]) -> bool:
     return len(names) > 1 and all("." in cell or "," in cell for cell in fractions)
 
 
-def _number_columns(samples: list[Row], shapes: list[tuple[int, ...]], shape: tuple[int, ...]) -> list[int]:
+def _number_columns(
+    samples: list[Row], shapes: list[tuple[int, ...]], shape: tuple[int, ...], texts: list[int]
+) -> list[int]:
     """Those of the usual row, and those with holes; not the values of settings beside the samples."""
     counts = Counter(column for other in shapes for column in other)
+
+    def is_damaged_signal(column: int) -> bool:
+        left = column - 1
+        if column and left not in counts and left not in texts:
+            return not any(is_text(cell_at(row.cells, left)) for row in samples)  # the keys of settings
+        return 4 * counts[column] > sum(is_text(cell_at(row.cells, column)) for row in samples)
+
     with_holes = [
         column
-        for column, count in counts.items()
-        if column not in shape
-        and count > 1
-        and not any(is_text(cell) for row in samples for cell in row.cells[max(column - 1, 0) : column + 1])
+        for column in counts
+        if column not in shape and counts[column] > 1 and is_damaged_signal(column)
     ]
     only_missing = [
         column

@@ -44,7 +44,9 @@ def read(path: Path) -> list[Channel]:
         first = segments[0]
         decimal = first.cell("Decimal_Separator")
         body = Body(_header(first), decimal if decimal in (".", ",") else None, separator)
-        line, starts = 1, []
+        body.reserve(segments[-1].end)
+        line = 1
+        starts: list[int] = []  # the first row of each segment
         for segment in segments:
             line += segment.header_lines
             if starts:

@@ -14,7 +14,8 @@ _STEP = (
     r"sampl(?:e|ing)[ _-]?(?:interval|period)|time[ _]?(?:step|interval|increment)|delta[ _]?[xt]|dt"
     r"|(?:[xt][ _]?)?increment|[xt]inc|tinterval|hresolution"
 )
-_KEY = rf"(?:(?P<rate>{_RATE})|{_STEP})(?:[ _]*(?:[(\[](?P<bracket>[^)\]]*)[)\]]|(?:in )?(?P<suffix>k?hz|[mu]?s)))?"
+_KEY_UNIT = r"[(\[](?P<bracket>[^)\]]{0,20})[)\]]|(?:in )?(?P<suffix>k?hz|[mu]?s)"
+_KEY = rf"(?:(?P<rate>{_RATE})|{_STEP})(?:[ _]*(?:{_KEY_UNIT}))?"
 _NAME = re.compile(rf"(?i)(?:.*[_ ](?=sampl))?{_KEY}")
 _STATEMENT = re.compile(
     rf"(?i)(?:^|(?<=[\t#%;,(])|(?<=[^a-z] )|(?<![a-z])(?=sampl|fs)) *{_KEY}[\s:=,;\"]+(?:ch\d: *)?\(?"
@@ -50,7 +51,7 @@ def named_rate(name: str, value: float, unit: str = "") -> float | None:
 def stated_rates(cells: list[str], decimal: str) -> list[float]:
     """The rates in Hz that a line of a header states."""
     rates = []
-    for match in _STATEMENT.finditer("\t".join(cells)):
+    for match in _STATEMENT.finditer("\t".join(" ".join(cell.split()) for cell in cells)):
         number = quantity(match["number"], decimal) or quantity(
             match["number"], "." if decimal == "," else ","
         )

@@ -12,6 +12,7 @@ from faultflux.datasets.readers.header import read_header
 from faultflux.datasets.readers.layout import Layout, find_layout
 from faultflux.errors import InputError
 
+TAIL_LINES, TAIL_BYTES = 6, 4096
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -28,6 +29,7 @@ class _Head:
         texts = [line.decode("utf-8-sig", errors="replace").rstrip("\r\n") for line in self.lines]
         if sum("\0" in text for text in texts) > len(texts) // 2:
             raise InputError("is not UTF-8 text; save it as CSV in UTF-8, or give it its format's suffix")
+        texts = [text.replace("\0", "") for text in texts]  # the padding of fixed-width fields
         self.separator = find_separator(texts)
         return list(split_lines(texts, self.separator))
 
@@ -41,6 +43,7 @@ def read(path: Path) -> list[Channel]:
             _realign_names(layout, head.lines)
         decimal = decimal_mark(layout.samples, head.separator)
         body = Body(read_header(layout, decimal or "."), decimal, head.separator)
+        body.reserve(size)
         start = layout.samples[0].line - 1
         width = len(layout.samples[-1].cells)
         beside = [row.line for row in layout.samples[:SETTINGS_ROWS] if len(row.cells) != width]
@@ -49,7 +52,10 @@ def read(path: Path) -> list[Channel]:
         file.seek(sum(map(len, head.lines[:stop])))
         line = stop + 1
         for block in whole_lines(file, size):
-            line = add_text(body, block, line)
+            # The last lines go one by one, since totals or notes may be among them.
+            last = block[-TAIL_BYTES:].splitlines(keepends=True)[1:][-TAIL_LINES:] * (file.tell() == size)
+            line = add_text(body, block[: len(block) - sum(map(len, last))], line)
+            add_lines(body, last, line)
     return body.channels()
 
 

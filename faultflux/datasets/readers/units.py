@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+LONGEST_NAME = 300  # characters; a longer text is searched for no unit
 STANDARD_GRAVITY = 9.80665  # m/s²
 
 
@@ -43,6 +44,7 @@ _KEPT = re.compile(
     r"|°[cf]?|deg[cf]|db\w*|%|ml|counts?|lsb|\ufffd+[a-z]|.*/hz"
 )
 _BRACKETED = re.compile(r"(.*?)[\s_]*(?:\(([^()]*)\)|\[([^\[\]]*)\])", re.DOTALL)
+_WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 _TRAILING = re.compile(r"(.*?)(?:\s*\bin\s+|\s*[/,]\s*)(\S+)")
 _SUFFIXED = re.compile(r"(.*(?i:acc|vib).*|(?i:a?[xyz]))[_ ](m?g|mps2)|(.+)[_ ](mA|mV)")
 
@@ -62,7 +64,9 @@ def is_unit(text: str) -> bool:
 
 def split_unit(heading: str) -> tuple[str, str]:
     """The name and the unit in `Time (ms)`, `x [g]`, `t/s`, `C1 in V` or `acc_g`."""
-    if match := _BRACKETED.fullmatch(heading):
+    if len(heading) > LONGEST_NAME:
+        return heading, ""
+    if match := _BRACKETED.fullmatch(heading.translate(_WIDE_BRACKETS)):
         name, in_round, in_square = match.groups()
         if is_unit(in_round or "") or (in_square and not in_square.isdigit()):
             return name, (in_round or in_square).strip()
