@@ -1,7 +1,8 @@
 """Import beside each format library's own read, on one core.
 
     python benchmarks/importing.py                         # every format, about 32 MB of samples each
-    python benchmarks/importing.py --megabytes 1000 --repeats 2 csv tdms mat wav npy
+    python benchmarks/importing.py --megabytes 1000 tdms mat wav npy hdf5
+    python benchmarks/importing.py --megabytes 640 csv     # a file of 1 GB
 
 `read` is `read_recording`, which also finds the layout and checks every sample. `import` adds the writing
 of the dataset, so it is set beside the library's read, and beside that read with a bare h5py write.

@@ -1,8 +1,13 @@
 """Datasets: the HDF5 store, importers, windows and splits."""
 
-from faultflux.datasets.importing import Recording, import_recordings, read_recording
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from faultflux.datasets.store import Run, Signal, create_dataset, open_dataset, read_run
 from faultflux.datasets.summary import info
+
+if TYPE_CHECKING:
+    from faultflux.datasets.importing import Recording, import_recordings, read_recording
 
 __all__ = [
     "Recording",
@@ -15,3 +20,10 @@ __all__ = [
     "read_recording",
     "read_run",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The importers load on first use, so that `faultflux info` starts at once."""
+    if name in __all__:
+        return getattr(importlib.import_module("faultflux.datasets.importing"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

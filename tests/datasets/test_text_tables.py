@@ -67,6 +67,7 @@ LAYOUTS = {
     "totals under text": ("fs=1000\nfault,a,b\n" + rows("minor,{a},{b}") + "Total,1,2\n", AB, ""),
     "stamps in parts": ("Rate,fs=1 kHz\nDate,Hour,ms,a,b\n" + rows("20240305,10,{a:.0f},{a},{b}"), AB, ""),
     "stamps": ("when,a,b\n" + rows("2024-03-05T23:59:58.{i:03}Z,{a},{b}"), AB, ""),
+    "ISO stamps": ("when,a,b\n" + rows("2024-03-05 10:20:30.{i:03},{a},{b}"), AB, ""),
     "date and time": ("Date;Time;a;b\n" + rows("05.03.2024;10:00:00,{i:03};{a};{b}"), AB, ""),
     "month names": ("timestamp,a,b\n" + rows("5 Mar 2024 10:00:00.{i:03},{a},{b}"), AB, ""),
     "epoch seconds": ("timestamp,a,b\n" + rows("1700000000.{i:03},{a},{b}"), AB, ""),

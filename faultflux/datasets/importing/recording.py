@@ -89,6 +89,8 @@ class Source:
             rows = slice(start, min(start + size, length))
             if matrix is not None:
                 block = matrix[rows]
+                if out is not None and not np.may_share_memory(out, matrix):
+                    out[rows] = block
             else:
                 block = buffer[: rows.stop - start] if out is None else out[rows]
                 for column, (channel, factor) in enumerate(zip(self.channels, factors)):
@@ -100,6 +102,17 @@ class Source:
                 column = int(np.argmin(finite)) % width
                 refuse_damage(self.channels[column], start, block[:, column])
             yield block
+
+    def joined(self) -> np.ndarray:
+        """The converted and checked samples as one array, laid out so that they are copied fastest."""
+        values = self.whole_matrix()
+        if values is None:
+            values = np.empty(self.shape, self.dtype, order="F")
+        elif not values.flags.writeable:  # a map of the file, which may change or vanish
+            values = np.empty_like(values)
+        for _ in self.blocks(out=values):
+            pass
+        return values
 
 
 def check_options(signal: str, sample_rate: float | None) -> None:
@@ -146,12 +159,7 @@ def read_recording(
     check_options(signal, sample_rate)
     with naming(path):
         source = open_source(Path(path), signal, channels or (), sample_rate, ignore_clock)
-        matrix = source.whole_matrix()
-        values = np.empty(source.shape, source.dtype) if matrix is None else matrix
-        for _ in source.blocks(out=values):
-            pass
-    if not values.flags.writeable:  # a map of the file, which may change or vanish
-        values = values.copy()
+        values = source.joined()
     return Recording(
         Signal(values, source.units, source.names), float(source.sample_rate), source.rate_origin
     )

@@ -125,7 +125,7 @@ def _spread(values: np.ndarray) -> np.ndarray:
 def _never_falls(values: np.ndarray) -> bool:
     """Whether the first samples fall in no more places than damage would explain."""
     head = values[:256]
-    return np.count_nonzero(head[1:] < head[:-1]) <= len(head) // 32
+    return int(np.count_nonzero(head[1:] < head[:-1])) <= len(head) // 32
 
 
 def _rises(values: np.ndarray) -> bool:

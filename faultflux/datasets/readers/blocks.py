@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
 import numpy as np
@@ -20,14 +21,22 @@ _LINE_END = re.compile(rb"[\r\n]")
 
 def whole_lines(file: BinaryIO, end: int) -> Iterator[bytes]:
     """Blocks of whole lines from the file's position up to byte `end`."""
-    while (size := min(BLOCK_BYTES, end - file.tell())) > 0 and (block := file.read(size)):
-        if file.tell() < end:
-            cut = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
-            if not cut:
-                raise InputError(f"has a line of over {BLOCK_BYTES} bytes; save one sample a row")
-            file.seek(cut - len(block), 1)
-            block = block[:cut]
+    while (start := file.tell()) < end:
+        stop = end if end - start <= BLOCK_BYTES else _last_line_end(file, start, start + BLOCK_BYTES)
+        file.seek(start)
+        if not (block := file.read(stop - start)):
+            raise InputError("got shorter while it was read")
         yield block
+
+
+def _last_line_end(file: BinaryIO, start: int, stop: int) -> int:
+    """Found before the block is read, which saves copying it to cut it."""
+    for window in (max(stop - 4096, start), start):
+        file.seek(window)
+        text = file.read(stop - window)
+        if cut := text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1:
+            return window + cut
+    raise InputError(f"has a line of over {BLOCK_BYTES} bytes; save one sample a row")
 
 
 def add_lines(body: Body, lines: list[bytes], first_line: int) -> None:
@@ -66,9 +75,7 @@ def _add_clean(body: Body, block: bytes, first_line: int) -> int:
             raise pa.ArrowInvalid("some cells are empty")
         columns = [column.drop_null() for column in columns]
         lines = (first_line + np.flatnonzero(filled[0])).data
-    values = [
-        np.from_dlpack(_seconds(column) if column.type == pa.string() else column) for column in columns
-    ]
+    values = [_seconds(column) if column.type == pa.string() else _view(column) for column in columns]
     if body.decimal is None and b"." in block and any((column % 1).any() for column in values):
         body.decimal = "."
     body.add_block(values, lines)
@@ -97,7 +104,13 @@ def _parse(body: Body, block: bytes) -> pa.Table:
             strings_can_be_null=True,
             decimal_point=body.decimal or ".",
         ),
+        memory_pool=pa.system_memory_pool(),  # it keeps one block's memory for the next
     ).combine_chunks()
+
+
+def _view(array: pa.Array) -> np.ndarray:
+    """An Arrow array of numbers that has no nulls, without a copy."""
+    return np.from_dlpack(array)
 
 
 def _squeezed(block: bytes) -> bytes:
@@ -108,15 +121,18 @@ def _squeezed(block: bytes) -> bytes:
     return block if keep.all() and b"\t" not in block else codes[keep].tobytes()
 
 
-def _seconds(stamps: pa.Array) -> pa.Array:
+def _seconds(stamps: pa.Array) -> np.ndarray:
     """Times of day, in s."""
     import pyarrow.compute as pc
 
+    with suppress(pa.ArrowInvalid):  # ISO 8601 has a parser of its own, far faster than a pattern
+        nanoseconds = _view(stamps.cast(pa.timestamp("ns")).cast(pa.int64()))
+        return nanoseconds % (86400 * 10**9) / 1e9
     parts = pc.extract_regex(stamps, CLOCK)
     if parts.null_count:
         raise pa.ArrowInvalid("not all cells are times")
     hours, minutes, seconds = (
-        pc.cast(pc.utf8_lpad(pc.replace_substring(part, ",", "."), 1, "0"), pa.float64())
+        _view(pc.utf8_lpad(pc.replace_substring(part, ",", "."), 1, "0").cast(pa.float64()))
         for part in parts.flatten()
     )
-    return pc.add(pc.add(pc.multiply(hours, 3600.0), pc.multiply(minutes, 60.0)), seconds)
+    return 3600 * hours + 60 * minutes + seconds

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from faultflux.datasets.readers.blocks import BLOCK_BYTES, add_lines, add_text, whole_lines
+from faultflux.datasets.readers.blocks import add_lines, add_text, whole_lines
 from faultflux.datasets.readers.body import SETTINGS_ROWS, Body
 from faultflux.datasets.readers.cells import Row, decimal_mark
 from faultflux.datasets.readers.channel import Channel
@@ -37,7 +37,7 @@ class _Head:
 def read(path: Path) -> list[Channel]:
     size = path.stat().st_size
     with path.open("rb") as file:
-        head = _Head(next(whole_lines(file, size), b"")[:BLOCK_BYTES])
+        head = _Head(next(whole_lines(file, size), b""))
         layout = find_layout(head.rows)
         if head.separator == BLANKS:
             _realign_names(layout, head.lines)
