@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from faultflux import __version__
 from faultflux.errors import InputError
 
-COMMANDS = ("info", "import_", "train")
+COMMANDS = ("generate", "solve", "show", "info", "import_", "train")
 EXPERIMENTS = ("reproduce_current_images", "reproduce_mgadf")
 
 

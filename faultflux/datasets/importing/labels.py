@@ -5,20 +5,17 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from faultflux.datasets.importing.roles import words
-from faultflux.datasets.readers import READERS
 from faultflux.datasets.readers.cells import Row, decimal_mark, is_missing, quantity
-from faultflux.datasets.readers.dialect import split_lines
 from faultflux.datasets.readers.layout import cell_at
 from faultflux.datasets.readers.rates import named_rate, names_rate, sole_rate
+from faultflux.datasets.readers.tables import readings
 from faultflux.errors import InputError
 
-LARGEST_TABLE = 1 << 26  # bytes
 LONGEST_CELL = 10_000  # characters
 _FILE_HEADINGS = ("filename", "filepath", "path")
 _TEXT_COLUMNS = ("file", "label", "motor")
@@ -78,30 +75,6 @@ class Labels:
         return folder not in self._folders or folder == _folded(listed.parent.name)
 
 
-def _tables(path: Path) -> Iterator[tuple[list[Row], str]]:
-    """The ways to read the file as a table: each sheet, or each separator."""
-    if not path.is_file():
-        raise InputError("no such file")
-    if path.stat().st_size > LARGEST_TABLE:
-        raise InputError(f"is over {LARGEST_TABLE >> 20} MB, too large for a table of labels")
-    if READERS.get(path.suffix.lower()) == "workbook":
-        from python_calamine import CalamineError
-
-        from faultflux.datasets.readers.workbook import as_rows, sheets
-
-        try:
-            yield from [(as_rows(list(rows), 1), "") for _, rows in sheets(path)]
-        except CalamineError as error:
-            raise InputError(f"is damaged or not a workbook ({error})") from None
-        return
-    try:
-        lines = path.read_text(encoding="utf-8-sig").replace("\0", "").split("\n")
-    except UnicodeDecodeError:
-        raise InputError("is not UTF-8 text; save it as CSV in UTF-8") from None
-    for separator in ",;\t|":
-        yield list(split_lines(lines, separator)), separator
-
-
 def _headings(row: Row) -> list[str]:
     keys = ["".join(words(cell)) for cell in row.cells]
     if "file" not in keys:
@@ -110,7 +83,7 @@ def _headings(row: Row) -> list[str]:
 
 
 def _entries(path: Path) -> list[Entry]:
-    for rows, separator in _tables(path):
+    for rows, separator in readings(path):
         for at, row in enumerate(rows[:100]):
             if {"file", "label"} <= set(headings := _headings(row)):
                 _check_headings(headings, row.line)

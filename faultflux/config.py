@@ -1,0 +1,105 @@
+"""Checked records from TOML, with errors that name the file, the key and the cause."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from faultflux.errors import InputError, suggest
+
+MAX_TOML_BYTES = 1_000_000
+BUILTINS = {
+    "machines": Path(__file__).parent / "fem/machines",
+    "studies": Path(__file__).parent / "studies/builtin",
+}
+
+Number = Annotated[float, Field(strict=True)]
+Positive = Annotated[Number, Field(gt=0)]
+NonNegative = Annotated[Number, Field(ge=0)]
+Count = Annotated[int, Field(strict=True, ge=1)]
+
+
+def one_of(*choices: str) -> BeforeValidator:
+    """Accept one of these names in any letter case."""
+
+    def check(value: object) -> str:
+        name = str(value).strip().lower()
+        if name not in choices:
+            raise ValueError(f"unknown name '{value}'; {suggest(name, choices)}")
+        return name
+
+    return BeforeValidator(check)
+
+
+def lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    lowered = {str(key).lower(): value for key, value in table.items()}
+    if len(lowered) < len(table):
+        raise ValueError("two keys differ only in letter case")
+    return lowered
+
+
+class Record(BaseModel):
+    """A frozen table whose keys may have any letter case. An unknown key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        if isinstance(table, cls):
+            return table
+        if not isinstance(table, Mapping):
+            raise ValueError(f"expected a table, not {table!r}")
+        table = lower_keys(table)
+        for key in table:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'; {suggest(key, cls.model_fields)}")
+        return table
+
+
+@contextmanager
+def blaming(where: object) -> Iterator[None]:
+    """Turn a failed check into an `InputError` that starts with `where`."""
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors(include_url=False)[0]
+        cause = first["msg"].removeprefix("Value error, ")
+        if first["type"] not in ("value_error", "missing"):
+            cause = f"{cause[0].lower()}{cause[1:]} (it is {str(first['input'])[:60]})"
+        key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
+        raise InputError(": ".join(filter(None, [str(where), key, cause]))) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where}: {error}") from None
+
+
+def builtin_names(kind: str) -> list[str]:
+    return sorted(path.stem for path in BUILTINS[kind].glob("*.toml"))
+
+
+def builtin_text(name: str) -> str:
+    """A built-in machine or study as TOML."""
+    kinds = {known: kind for kind in BUILTINS for known in builtin_names(kind)}
+    if name.lower() not in kinds:
+        raise InputError(f"no machine or study is built in as '{name}'; {suggest(name, kinds)}")
+    return find_toml(name, kinds[name.lower()]).read_text(encoding="utf-8")
+
+
+def find_toml(name: str | Path, kind: str, relative_to: Path = Path()) -> Path:
+    """The file that a built-in name or a path stands for."""
+    names = builtin_names(kind)
+    if str(name).lower() in names:
+        return BUILTINS[kind] / f"{str(name).lower()}.toml"
+    if not (path := relative_to / name).is_file():
+        raise InputError(f"'{name}' is neither a file nor a built-in name; {suggest(str(name), names)}")
+    return path
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    with blaming(path):
+        if path.stat().st_size > MAX_TOML_BYTES:
+            raise ValueError(f"larger than the limit of {MAX_TOML_BYTES:,} bytes")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))

@@ -1,0 +1,203 @@
+"""The compiled drive loop, which both couplings share: sample, control, switch, integrate, turn the shaft."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from faultflux.control import integrator
+from faultflux.control.circuit import Circuit
+from faultflux.control.compiled import compiled
+from faultflux.control.controller import (
+    Controller,
+    control_torque,
+    estimate_speed,
+    integrate_speed,
+    speed_demand,
+)
+from faultflux.control.integrator import Loops, Modes
+from faultflux.control.inverter import Inverter, Legs, start_period
+from faultflux.control.plant import Table, look_up
+from faultflux.control.sensors import Sensors, read_angle, read_current
+
+FINISHED, NEEDS_PLANT, OVERCURRENT, OVERSPEED, NOT_FINITE = range(5)
+
+
+class Mechanics(NamedTuple):
+    inertia: float  # kg·m²; infinite where the speed is imposed
+    friction: float  # N·m·s/rad
+    load_ripple: complex  # N·m: the load has Re(load_ripple · exp(j·angle)) added
+
+
+class Drive(NamedTuple):
+    controller: Controller
+    inverter: Inverter
+    sensors: Sensors
+    mechanics: Mechanics
+    trip_current: float  # A, in a line
+
+
+class Demand(NamedTuple):
+    """For each PWM period. At an imposed speed, `load` is the torque commanded."""
+
+    speed: np.ndarray  # (periods + 1,) rad/s
+    load: np.ndarray  # (periods + 1,) N·m
+    noise: np.ndarray  # (periods, 3) standard normal
+    trip_speed: float  # rad/s
+    steps: int  # at which the plant is asked, in a period
+    samples: int  # of the ripple, in a step; may be 0
+
+
+SHAFT = np.dtype(
+    [
+        ("step", "i8"),
+        ("angle", "f8"),  # rad
+        ("speed", "f8"),  # rad/s
+        ("acceleration", "f8"),  # rad/s²
+        ("next_angle", "f8"),  # at the step's end
+        ("waiting", "i8"),  # 1 while the caller is to fill the tangent
+    ]
+)
+
+
+class Work(NamedTuple):
+    loops: Loops
+    modes: Modes
+    legs: Legs
+    guess: np.ndarray  # (loops,) the currents expected at the step's end
+    tangent: np.ndarray  # the plant's, there
+
+
+SAMPLE = np.dtype(  # at the start of each period
+    [
+        ("current", "f8", 3),  # A, as read
+        ("angle", "f8"),  # rad, as read
+        ("speed", "f8"),  # rad/s, estimated
+        ("voltage", "c16"),  # V, commanded for the period
+        ("error", "c16"),  # A, of the current control
+        ("limited", "f8"),
+    ]
+)
+
+
+class Log(NamedTuple):
+    samples: np.ndarray  # (periods,) SAMPLE
+    currents: np.ndarray  # (steps + 1, loops) A, at each step's start
+    outputs: np.ndarray  # (steps + 1, the plant's outputs after the loops)
+    mean_currents: np.ndarray  # (steps, loops) A
+    ripple: np.ndarray  # (steps × samples, loops) A
+    torque_slopes: np.ndarray  # (steps, loops) N·m/A, kept with the ripple
+
+
+@compiled
+def _control(
+    drive: Drive,
+    demand: Demand,
+    circuit: Circuit,
+    work: Work,
+    shaft: np.void,
+    memory: np.void,
+    log: Log,
+    n: int,
+) -> int:
+    period, sample = shaft["step"] // demand.steps, log.samples[shaft["step"] // demand.steps]
+    read = sample["current"]
+    for phase in range(3):
+        current = 0.0
+        for loop in range(n):
+            current += circuit.terminals[phase, loop] * work.loops.currents[0, loop]
+        if not abs(current) < drive.trip_current:
+            return OVERCURRENT if math.isfinite(current) else NOT_FINITE
+        read[phase] = read_current(drive.sensors, phase, current, demand.noise[period, phase])
+    if not abs(shaft["speed"]) < demand.trip_speed:
+        return OVERSPEED if math.isfinite(shaft["speed"]) else NOT_FINITE
+
+    sample["voltage"] = memory["command"]
+    start_period(drive.inverter, work.legs, memory["command"])
+    estimate_speed(drive.controller, memory, read_angle(drive.sensors, shaft["angle"]), drive.inverter.period)
+    imposed = drive.mechanics.inertia == math.inf
+    torque = demand.load[period] if imposed else speed_demand(drive.controller, memory, demand.speed[period])
+    vector = complex((2 * read[0] - read[1] - read[2]) / 3, (read[1] - read[2]) / math.sqrt(3))
+    reachable = control_torque(drive.controller, drive.inverter, memory, torque, vector)
+    integrate_speed(drive.controller, memory, reachable, drive.inverter.period)
+    if imposed:
+        shaft["speed"] = (demand.speed[period] + demand.speed[period + 1]) / 2
+    sample["angle"], sample["speed"] = memory["angle"], memory["speed"]
+    sample["error"], sample["limited"] = memory["error"], memory["limited"]
+    return FINISHED
+
+
+@compiled
+def _integrate(
+    drive: Drive, demand: Demand, circuit: Circuit, work: Work, index: int, log: Log, n: int
+) -> None:
+    step, modes = drive.inverter.period / demand.steps, work.modes
+    integrator.begin_step(circuit, work.loops, modes, work.tangent, work.guess, step, n)
+    integrator.connect(drive.inverter, work.legs, modes, n)
+    parts = max(demand.samples, 1)
+    first, span = index % demand.steps * parts, step / parts
+    for part in range(parts):
+        if demand.samples:
+            integrator.to_loops(modes, modes.z, 1.0, log.ripple[index * parts + part], n)
+        start, end = (first + part) * span, (first + part + 1) * span
+        integrator.run_until(drive.inverter, work.legs, modes, start, end, circuit.winding_loops, n)
+    integrator.end_step(work.loops, modes, n)
+    integrator.to_loops(modes, modes.charge, 1 / step, log.mean_currents[index], n)
+    for loop in range(n):
+        log.currents[index + 1, loop] = work.loops.currents[0, loop]
+        if demand.samples:
+            log.torque_slopes[index, loop] = work.tangent[n, 1 + loop]
+    for output in range(log.outputs.shape[1]):
+        value = work.tangent[n + output, 0]
+        for loop in range(n):
+            value += work.tangent[n + output, 1 + loop] * (work.loops.currents[0, loop] - work.guess[loop])
+        log.outputs[index + 1, output] = value
+
+
+@compiled
+def _turn_shaft(mechanics: Mechanics, shaft: np.void, torque: float, load: float, step: float) -> None:
+    """The second half of a velocity Verlet step."""
+    angle, ripple = shaft["next_angle"], mechanics.load_ripple
+    if ripple != 0:
+        load += ripple.real * math.cos(angle) - ripple.imag * math.sin(angle)
+    acceleration = (torque - load - mechanics.friction * shaft["speed"]) / mechanics.inertia
+    shaft["speed"] += (shaft["acceleration"] + acceleration) * step / 2
+    shaft["angle"], shaft["acceleration"] = angle, acceleration
+
+
+@compiled
+def advance(
+    drive: Drive,
+    demand: Demand,
+    circuit: Circuit,
+    table: Table,
+    work: Work,
+    shaft: np.void,
+    memory: np.void,
+    log: Log,
+    stop: int,
+) -> int:
+    """Run to step `stop`. After NEEDS_PLANT, fill `work.tangent` and call again."""
+    step, n, currents = drive.inverter.period / demand.steps, len(work.guess), work.loops.currents
+    while shaft["step"] < stop:
+        index = shaft["step"]
+        if not shaft["waiting"]:
+            if index % demand.steps == 0:
+                trip = _control(drive, demand, circuit, work, shaft, memory, log, n)
+                if trip:
+                    return trip
+            turn = (shaft["speed"] + shaft["acceleration"] * step / 2) * step
+            shaft["next_angle"] = shaft["angle"] + turn
+            twice_cosine = 2 - (drive.controller.pole_pairs * turn) ** 2
+            for loop in range(n):  # exact for a sine wave at the fundamental
+                work.guess[loop] = twice_cosine * currents[0, loop] - currents[1, loop]
+            if not look_up(table, circuit, shaft["next_angle"], work.guess, work.tangent):
+                shaft["waiting"] = 1
+                return NEEDS_PLANT
+        shaft["waiting"] = 0
+        _integrate(drive, demand, circuit, work, index, log, n)
+        _turn_shaft(
+            drive.mechanics, shaft, log.outputs[index + 1, 0], demand.load[index // demand.steps], step
+        )
+        shaft["step"] += 1
+    return FINISHED

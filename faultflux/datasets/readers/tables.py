@@ -1,0 +1,85 @@
+"""Small tables that users type, with named columns, as text or in a workbook."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from faultflux.datasets.readers import READERS
+from faultflux.datasets.readers.cells import Row, decimal_mark, quantity
+from faultflux.datasets.readers.dialect import split_lines
+from faultflux.datasets.readers.layout import cell_at
+from faultflux.errors import InputError
+
+LARGEST_TABLE = 1 << 26  # bytes
+HEADER_WITHIN = 100  # rows
+
+
+def readings(path: Path) -> Iterator[tuple[list[Row], str]]:
+    """The ways to read the file as a table: each sheet, or each separator."""
+    if not path.is_file():
+        raise InputError("no such file")
+    if path.stat().st_size > LARGEST_TABLE:
+        raise InputError(f"is over {LARGEST_TABLE >> 20} MB, too large for such a table")
+    if READERS.get(path.suffix.lower()) == "workbook":
+        from python_calamine import CalamineError
+
+        from faultflux.datasets.readers.workbook import as_rows, sheets
+
+        try:
+            yield from [(as_rows(list(rows), 1), "") for _, rows in sheets(path)]
+        except CalamineError as error:
+            raise InputError(f"is damaged or not a workbook ({error})") from None
+        return
+    try:
+        lines = path.read_text(encoding="utf-8-sig").replace("\0", "").split("\n")
+    except UnicodeDecodeError:
+        raise InputError("is not UTF-8 text; save it as CSV in UTF-8") from None
+    for separator in ",;\t|":
+        yield list(split_lines(lines, separator)), separator
+
+
+def read_numbers(path: Path, columns: Mapping[str, Sequence[str]]) -> list[list[float]]:
+    """The rows under these headings. Each comes with the spellings of the one unit that it may state."""
+    for rows, separator in readings(path):
+        for at, row in enumerate(rows[:HEADER_WITHIN]):
+            stated = [
+                re.fullmatch(r"([^(\[]*)[(\[]?([^)\]]*).*", cell.casefold(), re.DOTALL) for cell in row.cells
+            ]
+            names = [re.sub(r"[\W_]", "", match[1]) if match else "" for match in stated]
+            if not set(columns) <= set(names):
+                continue
+            for name, match in zip(names, stated):
+                if name in columns and names.count(name) > 1:
+                    raise InputError(f"line {row.line}: two columns are named '{name}'")
+                if (
+                    name in columns
+                    and match
+                    and match[2].strip() not in ("", *map(str.casefold, columns[name]))
+                ):
+                    raise InputError(f"line {row.line}: {name} is in '{match[2]}', not in {columns[name][0]}")
+            places = {name: names.index(name) for name in columns}
+            return _numbers(rows[at + 1 :], len(names), places, columns, separator)
+    raise InputError(f"has no header with the columns {', '.join(columns)}")
+
+
+def _numbers(
+    rows: list[Row], width: int, places: Mapping[str, int], units: Mapping[str, Sequence[str]], separator: str
+) -> list[list[float]]:
+    for row in rows:
+        if any(row.cells[width:]):
+            raise InputError(f"line {row.line} has more values than the header")
+    chosen = [
+        Row(row.line, [cell_at(row.cells, place) for place in places.values()])
+        for row in rows
+        if any(row.cells)
+    ]
+    decimal, numbers = decimal_mark(chosen, separator) or ".", []
+    for row in chosen:
+        values = [quantity(cell, decimal) for cell in row.cells]
+        for name, cell, value in zip(places, row.cells, values):
+            if not value or value[1].casefold() not in ("", *map(str.casefold, units[name])):
+                raise InputError(
+                    f"line {row.line}: {name} must be a number in {units[name][0]}, not '{cell[:40]}'"
+                )
+        numbers.append([value[0] for value in values if value])
+    return numbers

@@ -1,0 +1,181 @@
+"""A machine at one operating point as a FEMM problem file (format 4.0), from the mesher's own drawing.
+
+Lengths are written in mm. The rotor's blocks are group 1, so that its stress tensor can be integrated.
+"""
+
+import cmath
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from faultflux.fem.drawing import SAME_POINT, Drawing, Edge, Material, Region, Sector, distinct_edges
+from faultflux.fem.geometry import draw
+from faultflux.fem.machine import MM, MU_0, Machine
+from faultflux.fem.material import stacked_table
+from faultflux.fem.model import Point
+from faultflux.fem.triangulate import merge_points, triangulate
+from faultflux.fem.winding import lay_out
+
+ROTOR_GROUP = 1
+GAP_ELEMENT, BODY_ELEMENT = 0.55, 0.016  # in gaps, and of the outer radius
+_ROUND_THE_MACHINE = (Material.STEEL, Material.GAP)
+
+
+class Winding(NamedTuple):
+    """One of FEMM's series circuits. No two share a block."""
+
+    name: str
+    current: float  # A
+    conductors: np.ndarray  # (coil sides,)
+
+
+class _Label(NamedTuple):
+    point: complex
+    material: Material
+    sources: list[int]  # the coil sides or the strip
+    magnetisation: complex
+    group: int
+
+
+def copper_blocks(machine: Machine) -> np.ndarray:
+    """(blocks, coil sides): 1 where a block of the file holds the side. One layer fills its slot."""
+    return np.repeat(
+        np.eye(machine.stator.slots * machine.winding.layers), 2 // machine.winding.layers, axis=1
+    )
+
+
+def _halves_differ(region: Region, machine: Machine) -> bool:
+    split = region.material == Material.MAGNET or machine.winding.layers == 2
+    return split and region.number[0] != region.number[1]
+
+
+def _on_ray(edge: Edge, angle: float) -> bool:
+    return all(abs((end * cmath.exp(-1j * angle)).imag) < SAME_POINT for end in edge[:2]) and not edge.sweep
+
+
+def _edges(machine: Machine, sector: Sector, turn: complex, shift: complex) -> Iterator[Edge]:
+    """The outlines round the whole circle, without the sectors' own borders."""
+    divided = [region for region in sector.regions if _halves_differ(region, machine)]
+    dividing = np.array([edge.at(np.array(0.5)) for edge in distinct_edges(divided)] if divided else [])
+    for edge in distinct_edges([region for region in sector.regions if region.material != Material.GAP]):
+        on_axis = _on_ray(edge, 0.0)
+        if _on_ray(edge, math.pi / sector.count) or (
+            on_axis and all(abs(dividing - edge.at(np.array(0.5))) > SAME_POINT)
+        ):
+            continue
+        mirrored = Edge(edge.start.conjugate(), edge.end.conjugate(), -edge.sweep)
+        for pitch in turn * np.exp(2j * math.pi * np.arange(sector.count) / sector.count):
+            for start, end, sweep in [edge] if on_axis else [edge, mirrored]:
+                ends = start * pitch + shift, end * pitch + shift
+                yield Edge(*ends, sweep) if sweep >= 0 else Edge(ends[1], ends[0], -sweep)
+
+
+def _labels(
+    machine: Machine, drawing: Drawing, sector: Sector, turn: complex, shift: complex
+) -> Iterator[_Label]:
+    patch, is_rotor = triangulate(drawing, sector, 1.0), sector is drawing.rotor
+    first, second, third = patch.nodes[:, :3].T
+    area = abs(((second - first).conj() * (third - first)).imag)
+    for index, region in enumerate(sector.regions):
+        if region.material == Material.GAP:
+            continue
+        inside = patch.nodes[np.argmax(area * (patch.region == index)), 3:].mean()
+        ring = region.material in _ROUND_THE_MACHINE or region.outline[0].start == 0  # or the shaft
+        joined = any(_on_ray(edge, 0.0) for edge in region.outline) and not _halves_differ(region, machine)
+        for pitch in range(1 if ring else sector.count):
+            place = turn * cmath.exp(2j * math.pi * pitch / sector.count)
+            halves = [(inside, region.magnetisation), (inside.conjugate(), region.magnetisation.conjugate())]
+            for half, (point, direction) in enumerate(halves[:1] if joined else halves):
+                numbers = set(region.number) if joined else {region.number[half]}
+                sources = [pitch * (drawing.strips if is_rotor else 2) + number for number in numbers]
+                north = direction * place * (-1) ** pitch
+                yield _Label(point * place + shift, region.material, sources, north, ROTOR_GROUP * is_rotor)
+
+
+def _properties(kind: str, entries: Sequence[dict[str, object]]) -> list[str]:
+    lines = [f"[{kind}Props] = {len(entries)}"]
+    for entry in entries:
+        lines += [
+            f"  <Begin{kind}>",
+            *(f"    <{key}> = {value}" for key, value in entry.items()),
+            f"  <End{kind}>",
+        ]
+    return lines
+
+
+def _material(
+    name: str, permeability: float = 1.0, coercivity: float = 0.0, curve: str = "0"
+) -> dict[str, object]:
+    linear = {"BlockName": f'"{name}"', "Mu_x": permeability, "Mu_y": permeability, "H_c": coercivity}
+    return linear | {"LamType": 0, "LamFill": 1, "BHPoints": curve}
+
+
+def _table(name: str, rows: Sequence[Sequence[float]]) -> list[str]:
+    return [f"[Num{name}] = {len(rows)}", *("\t".join(f"{value:.15g}" for value in row) for row in rows)]
+
+
+def femm_problem(machine: Machine, point: Point, windings: Sequence[Winding], mesh_size: float = 1.0) -> str:
+    """The file's text. The currents are the windings'; those of `point` are not used."""
+    drawing, offset = draw(machine), point.offset * draw(machine).gap
+    parts = [
+        (drawing.stator, cmath.exp(1j * lay_out(machine).first_slot), 0j),
+        (drawing.rotor, cmath.exp(1j * point.angle), offset),
+    ]
+    edges = [edge for part in parts for edge in _edges(machine, *part)]
+    labels = [label for part in parts for label in _labels(machine, drawing, *part)]
+    widest = -cmath.exp(1j * (cmath.phase(offset) + 1e-3))
+    labels.append(_Label(widest * (drawing.bore_radius - drawing.gap / 2), Material.GAP, [], 0j, 0))
+    fine, coarse = GAP_ELEMENT * drawing.gap * mesh_size, BODY_ELEMENT * drawing.outer_radius * mesh_size
+
+    magnet, levels = machine.magnet, sorted(set(point.strengths.tolist()), reverse=True)
+    b, h = stacked_table(machine)
+    curve = str(len(b)) + "".join(f"\n      {flux:.15g}\t{field:.15g}" for flux, field in zip(b, h))
+    materials = [_material(name.lower()) for name in ("air", "gap")]
+    materials += [_material("laminated steel", b[1] / h[1] / MU_0, curve=curve), _material("copper")]
+    for level in levels:
+        coercivity = level * magnet.remanence / (magnet.permeability * MU_0)
+        materials.append(_material(f"magnet at {100 * level:.10g} %", magnet.permeability, coercivity))
+
+    points, ends = merge_points(np.array([edge[:2] for edge in edges]))
+    segments, arcs = [], []
+    for edge, (start, end) in zip(edges, ends):
+        if not edge.sweep:
+            segments.append((start, end, -1, 0, 0, 0))
+            continue
+        radius = abs(edge.end - edge.start) / (2 * math.sin(edge.sweep / 2))
+        near_gap = abs(radius - drawing.bore_radius) < drawing.outer_radius / 20
+        step = min(math.degrees((fine if near_gap else coarse) / radius), 10 * mesh_size)
+        outermost = abs(radius - drawing.outer_radius) < 1e-6
+        arcs.append((start, end, math.degrees(edge.sweep), step, int(outermost), 0, 0))
+    blocks = []
+    for label in labels:
+        kind, circuit, turns = int(label.material), 0, 1.0
+        if label.material == Material.MAGNET:
+            kind += levels.index(point.strengths[label.sources[0]])
+        for number, winding in enumerate(windings if label.material == Material.COPPER else [], 1):
+            if winding.conductors[label.sources].any():
+                circuit, turns = number, winding.conductors[label.sources].sum()
+        size = fine if label.material == Material.GAP else coarse
+        direction = math.degrees(cmath.phase(label.magnetisation))
+        place = label.point / MM
+        blocks.append(
+            (place.real, place.imag, kind + 1, size / MM, circuit, direction, label.group, turns, 0)
+        )
+
+    header = {"Format": "4.0", "Frequency": 0, "Precision": 1e-8, "MinAngle": 30, "DoSmartMesh": 0}
+    header |= {"Depth": machine.stack_length, "LengthUnits": "millimeters", "ProblemType": "planar"}
+    header |= {
+        "Coordinates": "cartesian",
+        "ACSolver": 0,
+        "Comment": '"Written by faultflux"',
+        "PointProps": 0,
+    }
+    circuits = [{"CircuitName": f'"{w.name}"', "TotalAmps_re": w.current, "CircuitType": 1} for w in windings]
+    lines = [f"[{key}] = {value}" for key, value in header.items()]
+    lines += _properties("Bdry", [{"BdryName": '"no flux"', "BdryType": 0, "A_0": 0}])
+    lines += _properties("Block", materials) + _properties("Circuit", circuits)
+    lines += _table("Points", [(z.real / MM, z.imag / MM, 0, 0) for z in points])
+    lines += _table("Segments", segments) + _table("ArcSegments", arcs) + _table("Holes", [])
+    return "\n".join([*lines, *_table("BlockLabels", blocks), ""])

@@ -1,0 +1,139 @@
+"""Nonlinear 2-D magnetostatics on the sliding mesh, at any rotor angle and offset.
+
+An offset moves the rotor's surface, and the gap's nodes follow in proportion to their distance from the
+bore. Turning by whole slot or pole pitches only renumbers the mesh, so the solver works in the frame in
+which the rest of the turn is least, and a few sparsity patterns serve all angles.
+"""
+
+import cmath
+import math
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from faultflux.fem import assembly, cholesky
+from faultflux.fem.drawing import Material
+from faultflux.fem.machine import MU_0
+from faultflux.fem.material import Curve
+from faultflux.fem.mesh import Mesh
+from faultflux.fem.newton import minimise
+from faultflux.fem.sliding import Join, matrix_entries
+
+JOINED_NODES = 600_000  # bounds the memory of the factorisations that are kept
+
+
+class Pose(NamedTuple):
+    angle: float  # rad, of pole 0 from slot 0
+    offset: complex  # m, of the rotor's centre, with slot 0 on +x
+
+
+class FieldSolver:
+    """Potentials (Wb/m) and loads (A) are vectors over the mesh's nodes. Forces are per metre of stack."""
+
+    def __init__(self, mesh: Mesh, curve: Curve, magnet_permeability: float) -> None:
+        self.mesh, self.curve = mesh, curve
+        basis, drawing = mesh.basis, mesh.drawing
+        reluctivity = np.where(mesh.material == Material.MAGNET, 1 / magnet_permeability, 1.0) / MU_0
+        self.elements = assembly.Elements(
+            mesh.elements.astype(np.uint32, order="C"),
+            np.array([shape[0].grad for shape in basis.basis]).transpose(2, 3, 1, 0).copy(),
+            basis.dx.copy(),
+            np.where(mesh.material == Material.STEEL, 0.0, reluctivity),
+        )
+        on_unit = np.array([basis.elem.lbasis(basis.X, i)[1] for i in range(6)])
+        self._reference = assembly.Reference(on_unit.transpose(2, 1, 0).copy(), basis.W)
+        self.pairs, self.places = matrix_entries(mesh)
+        self._join_at = lru_cache(max(2, JOINED_NODES // len(mesh.points)))(partial(Join, mesh, self.pairs))
+        self._follows = np.clip((drawing.bore_radius - abs(mesh.points)) / drawing.gap, 0, 1)
+        self._gap = np.flatnonzero(mesh.material == Material.GAP)
+        self._gap_points, self._gap_follows = (
+            x[mesh.elements[self._gap]] for x in (mesh.points, self._follows)
+        )
+        self._stator_turns, self._rotor_turns = mesh.turned(rotor=False), mesh.turned(rotor=True)
+        ring, slots, poles = len(mesh.rotor_ring), drawing.stator.count, drawing.rotor.count
+        self._pitches = {  # for each turn in ring nodes that whole pitches make up, how many of each
+            (slot * ring // slots + pole * ring // poles) % ring: (slot, pole)
+            for slot in reversed(range(slots))
+            for pole in range(poles)
+        }
+        self._factorised_at = math.nan
+
+    def place(self, pose: Pose) -> None:
+        """Move the rotor."""
+        ring = len(self.mesh.rotor_ring)
+        position = pose.angle * ring / (2 * math.pi)
+        turn = math.floor(position + 1e-9)
+        beyond, rest = position - turn, turn % (ring // len(self._pitches))
+        slots, poles = self._pitches[(turn - rest) % ring]
+        self._angle, self._join = pose.angle, self._join_at(rest, beyond > 1e-9)
+        if beyond > 1e-9:
+            self._join.slide(beyond)
+        self._renumbered = np.empty(len(self.mesh.points), int)
+        self._renumbered[self._stator_turns[0]] = self._stator_turns[-slots]
+        self._renumbered[self._rotor_turns[0]] = self._rotor_turns[poles]
+
+        back = cmath.exp(-2j * math.pi * slots / len(self._stator_turns))
+        moved = self._gap_points + self._gap_follows * (back * pose.offset)
+        assembly.reshape(self.elements, self._reference, self._gap, moved)
+        self._motions = self._gap_follows * np.stack(
+            np.broadcast_arrays(1j * self._gap_points, back, 1j * back)
+        )
+
+    def positions(self, pose: Pose) -> np.ndarray:
+        """Where the nodes are in a pose."""
+        return self.mesh.points * np.exp(1j * pose.angle * self.mesh.on_rotor) + self._follows * pose.offset
+
+    def solve(self, load: np.ndarray, start: np.ndarray | None, tolerance: float, fresh: float) -> np.ndarray:
+        """The potential in the present pose. Without a `start`, nothing solved before has any effect."""
+        join = self._join
+        first = np.zeros(len(join.unknowns)) if start is None else self._renumber(start)[join.unknowns]
+        factorised = start is not None and self._factorised_at == self._angle
+        self._potential = join.expand @ minimise(
+            self, first, join.gather @ self._renumber(load), tolerance, factorised, fresh
+        )
+        self._force_gradients = assembly.virtual_work(
+            self.elements, self._potential, self._gap, self._motions
+        )
+        return self._potential[self._renumbered]
+
+    def forces(self) -> np.ndarray:
+        """Torque about the rotor's centre, then the force on it in x and y, for the last solution."""
+        return self._force_gradients @ self._potential / 2
+
+    def flux_density(self) -> np.ndarray:
+        """(elements, 3) in T, at the quadrature points."""
+        nodes, gradients, _, _ = self.elements
+        density = np.linalg.norm(np.einsum("eqxi,ei->eqx", gradients, self._potential[nodes]), axis=2)
+        where = {key: element for element, key in enumerate(map(tuple, nodes[:, :3].tolist()))}
+        return density[[where[key] for key in map(tuple, self._renumbered[nodes[:, :3]].tolist())]]
+
+    def responses(self, loads: sparse.csr_array) -> np.ndarray:
+        """(nodes, loads + 3): the tangent's inverse times each load, then times each force's gradient."""
+        renumbered = sparse.csr_array(
+            (loads.data, self._renumbered[loads.indices], loads.indptr), loads.shape
+        )
+        vectors = self._join.gather @ np.vstack([renumbered.toarray(), self._force_gradients]).T
+        cholesky.solve_columns(self._join.factor, vectors)
+        return (self._join.expand @ vectors)[self._renumbered]
+
+    def _renumber(self, vector: np.ndarray) -> np.ndarray:
+        renumbered = np.empty_like(vector)
+        renumbered[self._renumbered] = vector
+        return renumbered
+
+    def residual(self, unknowns: np.ndarray) -> np.ndarray:
+        return self._join.gather @ assembly.internal_load(
+            self.elements, self.curve, self._join.expand @ unknowns
+        )
+
+    def factorise(self, unknowns: np.ndarray) -> None:
+        potential = self._join.expand @ unknowns
+        self._join.factorise(
+            assembly.tangent(self.elements, self.curve, potential, self.places, self.pairs.shape[1])
+        )
+        self._factorised_at = self._angle
+
+    def back_substitute(self, load: np.ndarray) -> np.ndarray:
+        return cholesky.solve(self._join.factor, load)

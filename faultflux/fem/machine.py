@@ -1,0 +1,160 @@
+"""The parameters of a machine, as in its TOML file. Lengths are in mm; docs/machines.md has the drawing."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from faultflux.config import (
+    Count,
+    NonNegative,
+    Number,
+    Positive,
+    Record,
+    blaming,
+    find_toml,
+    one_of,
+    read_toml,
+)
+
+MM = 1e-3  # m
+MU_0 = 4e-7 * math.pi  # H/m
+
+Length = Annotated[Number, Field(ge=0.01, le=10_000)]
+
+
+class Slot(Record):
+    opening_width: Length
+    opening_depth: Length
+    wedge_depth: NonNegative = 0.0  # over which the opening widens to the body; 0 is a flat shoulder
+    top_width: Length  # of the body, which the conductors fill, on the gap's side
+    bottom_width: Length
+    depth: Length  # of the body, its round bottom included
+    bottom: Annotated[Literal["round", "flat"], one_of("round", "flat")] = "flat"
+
+
+class Stator(Record):
+    slots: Annotated[Count, Field(ge=3, le=144)]
+    outer_radius: Length
+    bore_radius: Length
+    slot: Slot
+
+
+class Rotor(Record):
+    poles: Annotated[Count, Field(ge=2, le=64, multiple_of=2)]
+    air_gap: Length
+    inner_radius: Length  # the shaft inside it is not magnetic
+    bridge: Length  # steel between a barrier and the rotor's surface
+    web: Length  # steel between the barriers of two poles
+
+
+class Magnet(Record):
+    shape: Annotated[Literal["v", "flat"], one_of("v", "flat")] = "v"
+    length: Length  # of one magnet, across its magnetisation
+    thickness: Length
+    depth: Length  # from the rotor's surface to the apex of the V, or to the flat magnet's outer face
+    v_angle: Annotated[Number, Field(ge=40, le=178)] = 150.0  # degrees between the two magnets of a V
+    centre_bridge: NonNegative = 0.0  # steel between the two magnets of a V
+    stop: NonNegative = 0.0  # height of the steel steps that hold a magnet's ends
+    remanence: Annotated[Number, Field(gt=0, le=2)] = 1.2  # T, at the working temperature
+    permeability: Annotated[Number, Field(ge=1, le=10)] = 1.05  # relative, on the recoil line
+    temperature_coefficient: Annotated[Number, Field(ge=-0.003, le=0)] = -0.0012  # of the remanence, 1/K
+
+    @property
+    def per_pole(self) -> int:
+        return 2 if self.shape == "v" else 1
+
+
+class Winding(Record):
+    turns: Annotated[Count, Field(le=100_000)]  # of one coil
+    layers: Annotated[Count, Field(le=2)] = 2
+    coil_pitch: Count | None = None  # slots; None: the whole number at or just below a pole pitch
+    parallel_branches: Count = 1
+    connection: Annotated[Literal["star", "delta"], one_of("star", "delta")] = "star"
+    resistance: Positive  # ohm, of one phase at the working temperature
+    end_inductance: NonNegative = 0.0  # H, of one phase: the paper's L_ee
+
+
+class Steel(Record):
+    """A B-H table of solid steel. The default is a generic 0.35 mm non-oriented silicon steel."""
+
+    h: tuple[Number, ...] = (
+        0,
+        35,
+        55,
+        75,
+        105,
+        170,
+        290,
+        650,
+        1800,
+        4300,
+        8000,
+        14_000,
+        27_000,
+        60_000,
+    )  # A/m
+    b: tuple[Number, ...] = (0, 0.25, 0.55, 0.8, 1.0, 1.2, 1.31, 1.41, 1.5, 1.6, 1.7, 1.8, 1.9, 2.0)  # T
+
+    @model_validator(mode="after")
+    def _rising(self) -> Self:
+        if len(self.h) != len(self.b) or not 2 <= len(self.h) <= 1000:
+            raise ValueError("h and b need the same number of values, from 2 to 1000")
+        for name, values in (("h", self.h), ("b", self.b)):
+            if values[0] < 0 or any(low >= high for low, high in zip(values, values[1:])):
+                raise ValueError(f"{name} must rise from point to point, from 0 or above")
+        if (self.h[0] == 0) != (self.b[0] == 0):
+            raise ValueError("h and b must be 0 at the same point")
+        if self.b[-1] > 20:
+            raise ValueError(f"b reaches {self.b[-1]:g}; give it in T, and h in A/m")
+        return self
+
+
+class Rating(Record):
+    torque: Positive  # N·m
+    speed: Positive  # rpm
+    current: Positive  # A rms, in a line
+    overload: Annotated[Number, Field(ge=1, le=5)] = 2.0  # the drive's current limit over `current`
+    dc_link: Positive  # V
+    inertia: Positive  # kg·m², of the rotor and its load
+    friction: NonNegative = 0.0  # N·m·s/rad
+
+
+class Machine(Record):
+    name: str = "machine"
+    stack_length: Length
+    stacking_factor: Annotated[Number, Field(ge=0.5, le=1)] = 0.95
+    stator: Stator
+    rotor: Rotor
+    magnet: Magnet
+    winding: Winding
+    steel: Steel = Steel()
+    rating: Rating
+
+    @property
+    def pole_pairs(self) -> int:
+        return self.rotor.poles // 2
+
+    @property
+    def rated_phase_current(self) -> float:
+        """A peak, in one phase winding."""
+        return self.rating.current * math.sqrt(2 / 3 if self.winding.connection == "delta" else 2)
+
+
+def load_machine(machine: str | Path | Mapping[str, Any] | Machine, relative_to: Path = Path()) -> Machine:
+    """A checked machine, from a built-in name, a TOML file or a table."""
+    from faultflux.fem.geometry import draw
+    from faultflux.fem.winding import lay_out
+
+    source: object = "machine"
+    if isinstance(machine, str | Path):
+        source = path = find_toml(machine, "machines", relative_to)
+        table = read_toml(path)
+        machine = table if "name" in map(str.lower, table) else {"name": path.stem} | table
+    with blaming(source):
+        checked = machine if isinstance(machine, Machine) else Machine.model_validate(machine)
+        lay_out(checked)
+        draw(checked)
+    return checked

@@ -1,0 +1,76 @@
+"""A machine's field model, in the machine's terms. The scikit-fem and FEMM back ends both offer it.
+
+The rotor angle is 0 when the centre line of pole 1, a north pole, lies on +x, the axis of phase a. Torque
+is anticlockwise, about the rotor's centre; force acts on the rotor, in the stator's axes.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+from pydantic import Field
+
+from faultflux.config import Number, Positive, Record, one_of
+from faultflux.fem.machine import Machine
+
+
+class Numerics(Record):
+    """A study's [solver] table. The three sizes scale the defaults: 0.5 halves one."""
+
+    backend: Annotated[Literal["skfem", "femm"], one_of("skfem", "femm")] = "skfem"
+    mesh_size: Annotated[Number, Field(ge=0.2, le=4)] = 1.0
+    angle_step: Annotated[Number, Field(ge=0.1, le=8)] = 1.0
+    current_step: Annotated[Number, Field(ge=0.2, le=8)] = 1.0
+    timeout: Positive = 120.0  # s that FEMM may take for one solve
+
+
+class Point(NamedTuple):
+    angle: float  # rad
+    offset: complex  # of the rotor's centre, as a share of the gap
+    ampere_turns: np.ndarray  # (coil sides,) in +z
+    strengths: np.ndarray  # (strips,)
+
+
+class Solution(NamedTuple):
+    side_flux: np.ndarray  # (coil sides,) Wb: what one conductor spread over the side links
+    forces: np.ndarray  # torque in N·m, then force in x and y in N
+    potential: Any = None  # a start for a neighbouring point, where the back end takes one
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    """What slopes are taken against."""
+
+    ports: np.ndarray  # (ports, coil sides): windings, as their conductors
+    pieces: np.ndarray  # (pieces, strips): sets of strips whose strength changes together
+
+
+class Model(Protocol):
+    def solve(self, point: Point, start: Any = None) -> Solution: ...
+
+    def linearise(self, point: Point, sources: Sources, start: Any = None) -> tuple[np.ndarray, Any]:
+        """The solution's table, and a start for a neighbour.
+
+        Rows are each port's flux linkage, then torque and the two forces. Columns are the value, its slope
+        with each port's current, then its slope with each piece's strength.
+        """
+        ...
+
+
+def rotation(angle: np.ndarray | float) -> np.ndarray:
+    """(..., 2, 2), anticlockwise."""
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.stack([np.stack([cos, -sin], axis=-1), np.stack([sin, cos], axis=-1)], axis=-2)
+
+
+@lru_cache(maxsize=2)
+def field_model(machine: Machine, numerics: Numerics) -> Model:
+    """A back end is imported only here, so that a job whose maps are cached loads neither."""
+    if numerics.backend == "femm":
+        from faultflux.fem.femm_model import FemmModel
+
+        return FemmModel(machine, numerics)
+    from faultflux.fem.skfem_model import SkfemModel
+
+    return SkfemModel(machine, numerics.mesh_size)

@@ -1,0 +1,74 @@
+"""The default back end: a machine on the scikit-fem mesh, solved by `FieldSolver`."""
+
+import cmath
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from faultflux.fem.field import FieldSolver, Pose
+from faultflux.fem.geometry import draw
+from faultflux.fem.machine import MM, MU_0, Machine
+from faultflux.fem.material import fit_curve, stacked_table
+from faultflux.fem.mesh import build_mesh
+from faultflux.fem.model import Point, Solution, Sources, rotation
+from faultflux.fem.winding import lay_out
+
+TOLERANCE = 1e-8  # of Newton's last step, in the energy norm; the error left is far smaller
+FRESH_TANGENT = 3e-4  # how near the solution, in that norm, the tangent behind the slopes is taken
+
+
+class Picture(NamedTuple):
+    points: np.ndarray  # (nodes,) complex, m
+    elements: np.ndarray  # (elements, 6)
+    material: np.ndarray  # (elements,)
+    potential: np.ndarray  # (nodes,) Wb/m
+    flux_density: np.ndarray  # (elements, 3) T, near each corner
+
+
+class SkfemModel:
+    def __init__(self, machine: Machine, mesh_size: float) -> None:
+        self.mesh = build_mesh(draw(machine), mesh_size)
+        self.solver = FieldSolver(self.mesh, fit_curve(*stacked_table(machine)), machine.magnet.permeability)
+        self._length = machine.stack_length * MM
+        self._first_slot = first_slot = lay_out(machine).first_slot
+        self._to_machine = np.eye(3)
+        self._to_machine[1:, 1:] = rotation(first_slot)
+        self._sides = self.mesh.coil_side_loads()
+        self._strips = self.mesh.strip_loads() * (
+            machine.magnet.remanence / machine.magnet.permeability / MU_0
+        )
+        self._loads = sparse.vstack([self._sides, self._strips]).T.tocsr()
+        self._source_loads = lru_cache(maxsize=4)(self._loads_of)
+
+    def pose(self, point: Point) -> Pose:
+        offset = point.offset * self.mesh.drawing.gap * cmath.exp(-1j * self._first_slot)
+        return Pose(point.angle - self._first_slot, offset)
+
+    def solve(self, point: Point, start: np.ndarray | None = None, fresh: float = math.inf) -> Solution:
+        self.solver.place(self.pose(point))
+        load = self._loads @ np.append(point.ampere_turns, point.strengths)
+        potential = self.solver.solve(load, start, TOLERANCE, fresh)
+        forces = self._to_machine @ self.solver.forces()
+        return Solution(self._sides @ potential * self._length, forces * self._length, potential)
+
+    def linearise(
+        self, point: Point, sources: Sources, start: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        solution = self.solve(point, start, FRESH_TANGENT)
+        port_loads, all_loads = self._source_loads(sources)
+        slopes = (all_loads @ self.solver.responses(port_loads)).T * self._length  # the tangent is symmetric
+        slopes[-3:] = self._to_machine @ slopes[-3:]
+        values = np.append(sources.ports @ solution.side_flux, solution.forces)
+        return np.column_stack([values, slopes]), solution.potential
+
+    def picture(self, point: Point) -> Picture:
+        potential = self.solve(point).potential
+        points = self.solver.positions(self.pose(point)) * cmath.exp(1j * self._first_slot)
+        return Picture(points, self.mesh.elements, self.mesh.material, potential, self.solver.flux_density())
+
+    def _loads_of(self, sources: Sources) -> tuple[sparse.csr_array, sparse.csr_array]:
+        ports = sparse.csr_array(sources.ports) @ self._sides
+        return ports, sparse.vstack([ports, sparse.csr_array(sources.pieces) @ self._strips], format="csr")

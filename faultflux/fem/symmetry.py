@@ -1,0 +1,81 @@
+"""Which rotor angles of a map repeat others, and how a solve is carried over to them.
+
+Two operations leave a field solution as it is, at the same i_d and i_q. Turning the whole machine by some
+slot pitches permutes the windings. Calling the next pole "pole 1" reverses the field. The mesh has both
+symmetries exactly, so using them only skips solves.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from faultflux.fem.machine import Machine
+from faultflux.fem.model import Sources, rotation
+from faultflux.fem.winding import lay_out
+
+
+class Orbit(NamedTuple):
+    """A turn is `copies` stretches of `solved` angles. Stretch g's table is rows[g] @ T @ columns[g]."""
+
+    solved: int
+    turn: np.ndarray  # (copies,) complex: takes an offset to where the solved stretch has it
+    rows: np.ndarray  # (copies, ports + 3, ports + 3)
+    columns: np.ndarray  # (copies, 1 + ports + pieces, the same)
+    first: int  # the angle at which stretch 0 starts
+
+
+def ampere_turns(machine: Machine, angle: float, current: complex) -> np.ndarray:
+    """(coil sides,) for the balanced phase currents with this i_d + j i_q, in A peak."""
+    layout = lay_out(machine)
+    phases = current * np.exp(1j * (machine.pole_pairs * angle - 2 * math.pi / 3 * np.arange(3)))
+    return layout.phase_share @ phases.real @ layout.conductors
+
+
+def standard_rotor(machine: Machine, strengths: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
+    """One form for a rotor wherever its weak poles sit, and the poles from which it reads as that form."""
+    by_pole = strengths.reshape(machine.rotor.poles, -1)
+    readings = [np.roll(by_pole, -first, axis=0).ravel().tolist() for first in range(len(by_pole))]
+    standard = min(readings)
+    return np.array(standard), tuple(first for first, reading in enumerate(readings) if reading == standard)
+
+
+def winding_turns(machine: Machine, ports: np.ndarray) -> dict[int, np.ndarray]:
+    """The turns, in slots, that take the ports to each other, each with its signed permutation."""
+    slots, found = machine.stator.slots, {}
+    signed = {(sign * port + 0.0).tobytes(): (k, sign) for k, port in enumerate(ports) for sign in (1, -1)}
+    for turn in range(slots):
+        images = [signed.get(port.tobytes()) for port in np.roll(ports, -2 * turn, axis=1) + 0.0]
+        same_currents = all(
+            np.allclose(
+                np.roll(ampere_turns(machine, 0.0, current), -2 * turn),
+                ampere_turns(machine, -2 * math.pi * turn / slots, current),
+            )
+            for current in (1, 1j)
+        )
+        if same_currents and all(images):
+            found[turn] = np.array([sign * np.eye(len(ports))[k] for k, sign in filter(None, images)])
+    return found
+
+
+def orbit(machine: Machine, sources: Sources, angles: int, first_poles: tuple[int, ...]) -> Orbit:
+    slots, poles = machine.stator.slots, machine.rotor.poles
+    ports, pieces = len(sources.ports), len(sources.pieces)
+    turns = winding_turns(machine, sources.ports)
+    ways = {
+        (turn * angles // slots - pole * angles // poles) % angles: (turn, pole)
+        for turn in reversed(turns)
+        for pole in first_poles
+    }
+    rows = np.zeros((len(ways), ports + 3, ports + 3))
+    columns = np.zeros((len(ways), 1 + ports + pieces, 1 + ports + pieces))
+    starts = sorted(ways)
+    turned = 2 * math.pi / slots * np.array([ways[start][0] for start in starts])
+    rows[:, ports, ports] = columns[:, 0, 0] = 1
+    rows[:, -2:, -2:] = rotation(turned)
+    for copy, start in enumerate(starts):
+        turn, pole = ways[start]
+        rows[copy, :ports, :ports] = (-1) ** pole * turns[turn]
+        columns[copy, 1 : 1 + ports, 1 : 1 + ports] = rows[copy, :ports, :ports].T
+        columns[copy, 1 + ports :, 1 + ports :] = np.roll(np.eye(pieces), -pole * pieces // poles, axis=0)
+    return Orbit(angles // len(ways), np.exp(-1j * turned), rows, columns, starts[0])

@@ -1,0 +1,152 @@
+"""Second-order triangles for one half sector: constrained Delaunay, refined to a size field."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pythoncdt as cdt
+from scipy.spatial import KDTree
+
+from faultflux.fem.drawing import SAME_POINT, Drawing, Edge, Material, Sector, distinct_edges
+
+GAP_ELEMENT = 1.9  # length of an element at the gap, in gaps
+GROWTH = 0.85  # of the element size with the distance from the gap or a detail
+LARGEST_ELEMENT = 0.12  # of the outer radius
+LARGEST_SWEEP = math.radians(50)  # of one curved edge
+LOCAL_EDGES = np.array([[0, 1], [1, 2], [0, 2]])  # scikit-fem's order
+
+
+class Patch(NamedTuple):
+    nodes: np.ndarray  # (triangles, 6) complex: the corners, then the middles of LOCAL_EDGES
+    region: np.ndarray  # (triangles,) index into the sector's regions
+
+
+def sliding_segments(drawing: Drawing, size: float) -> int:
+    """Equal segments on the rotor's surface: a whole number in every half sector of both parts."""
+    least = math.lcm(2 * drawing.stator.count, 2 * drawing.rotor.count)
+    usual = max(1, round(2 * math.pi * drawing.rotor_radius / (GAP_ELEMENT * drawing.gap) / least))
+    return least * max(1, round(usual / size))
+
+
+class _SizeField:
+    def __init__(self, drawing: Drawing, sector: Sector, size: float) -> None:
+        self.drawing, self.size = drawing, size
+        self.segments = sliding_segments(drawing, size)
+        self.segment = 2 * math.pi * drawing.rotor_radius / self.segments
+        self.details = sector.details
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        drawing = self.drawing
+        from_gap = np.maximum(abs(abs(points) - drawing.rotor_radius - drawing.gap / 2) - drawing.gap / 2, 0)
+        at_gap = min(GAP_ELEMENT * drawing.gap, 2 * self.segment / self.size)
+        wanted = np.minimum(at_gap + GROWTH * from_gap, LARGEST_ELEMENT * drawing.outer_radius)
+        for point, local in self.details:
+            wanted = np.minimum(wanted, local + GROWTH * abs(points - point))
+        return wanted * self.size
+
+    def divide(self, edge: Edge) -> np.ndarray:
+        """Where the edge's nodes lie, as shares of its length."""
+        if edge.sweep and abs(abs(edge.start) - self.drawing.rotor_radius) < SAME_POINT:
+            return np.linspace(0, 1, round(abs(edge.sweep) * self.segments / (2 * math.pi)) + 1)
+        share = np.linspace(0, 1, 201)
+        points = edge.at(share)
+        elements = np.append(0, np.cumsum(abs(np.diff(points)) / self((points[1:] + points[:-1]) / 2)))
+        count = max(math.ceil(elements[-1] - 0.25), math.ceil(abs(edge.sweep) / LARGEST_SWEEP / self.size), 1)
+        return np.interp(np.linspace(0, elements[-1], count + 1), elements, share)
+
+
+def triangulate(drawing: Drawing, sector: Sector, size: float) -> Patch:
+    """Mesh a half sector. `size` scales every element: 0.5 halves them."""
+    sizes = _SizeField(drawing, sector, size)
+    pieces = []  # (start, end, middle) of each element edge on an outline
+    for edge in distinct_edges(sector.regions):
+        share = sizes.divide(edge)
+        pieces.append(edge.at(np.stack([share[:-1], share[1:], (share[:-1] + share[1:]) / 2], axis=1)))
+    borders = np.concatenate(pieces)
+    points, fixed = merge_points(borders[:, :2])
+    points = np.append(points, _inside_gap(drawing, sector, sizes))
+
+    while True:
+        triangles = _delaunay(points, fixed)
+        added = _refinement(points, triangles, borders, sector, sizes)
+        if not len(added):
+            break
+        points = np.append(points, added)
+
+    ends = points[triangles[:, LOCAL_EDGES]]
+    middles = ends.mean(axis=2)
+    on_border = {tuple(sorted(pair)): middle for pair, middle in zip(fixed.tolist(), borders[:, 2])}
+    for index in np.ndindex(middles.shape):
+        pair = tuple(sorted(triangles[index[0], LOCAL_EDGES[index[1]]].tolist()))
+        radii = abs(ends[index])
+        if radii.min() > drawing.rotor_radius - SAME_POINT and radii.max() < drawing.bore_radius + SAME_POINT:
+            middles[index] *= radii.mean() / abs(middles[index])  # straight in polar coordinates
+        middles[index] = on_border.get(pair, middles[index])
+    nodes = np.hstack([points[triangles], middles])
+    centres = (4 * middles.sum(axis=1) - nodes[:, :3].sum(axis=1)) / 9
+    return Patch(nodes, _region_of(centres, sector))
+
+
+def merge_points(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct points, and the index among them of each given one."""
+    flat = points.ravel()
+    pairs = KDTree(as_columns(flat)).query_pairs(SAME_POINT, output_type="ndarray")
+    first = np.arange(len(flat))
+    np.minimum.at(first, pairs[:, 1], pairs[:, 0])
+    kept, index = np.unique(first, return_inverse=True)
+    return flat[kept], index.reshape(points.shape)
+
+
+def as_columns(points: np.ndarray) -> np.ndarray:
+    return np.column_stack([points.real, points.imag])
+
+
+def _inside_gap(drawing: Drawing, sector: Sector, sizes: _SizeField) -> np.ndarray:
+    """Rows of points that give a refined gap more than one layer of elements."""
+    if all(region.material != Material.GAP for region in sector.regions):
+        return np.array([], complex)
+    radii = np.linspace(drawing.rotor_radius, drawing.bore_radius, max(1, round(1 / sizes.size)) + 1)[1:-1]
+    angles = (np.arange(sizes.segments // (2 * sector.count)) + 0.5) * 2 * math.pi / sizes.segments
+    return np.outer(radii, np.exp(1j * angles)).ravel()
+
+
+def _delaunay(points: np.ndarray, fixed: np.ndarray) -> np.ndarray:
+    mesh = cdt.Triangulation(
+        cdt.VertexInsertionOrder.AS_PROVIDED, cdt.IntersectingConstraintEdges.NOT_ALLOWED, 0
+    )
+    mesh.insert_vertices(as_columns(points).data)
+    try:
+        mesh.insert_edges(np.ascontiguousarray(fixed, np.uintc).data)
+    except RuntimeError:
+        raise ValueError("two outlines of the machine nearly touch; widen its thinnest part") from None
+    mesh.erase_outer_triangles()
+    return mesh.triangles_array()["vertices"].astype(np.int64)
+
+
+def _region_of(points: np.ndarray, sector: Sector) -> np.ndarray:
+    """The topmost region at each point; -1 outside."""
+    found = np.full(len(points), -1)
+    for index, region in enumerate(sector.regions):
+        found[region.contains(points)] = index
+    return found
+
+
+def _refinement(
+    points: np.ndarray, triangles: np.ndarray, borders: np.ndarray, sector: Sector, sizes: _SizeField
+) -> np.ndarray:
+    """Circumcentres of oversized triangles that keep their distance from the outlines and each other."""
+    origin = points[triangles[:, 0]]
+    u, v = points[triangles[:, 1]] - origin, points[triangles[:, 2]] - origin
+    centres = origin + (abs(u) ** 2 * v - abs(v) ** 2 * u) / (2j * (u.conj() * v).imag)
+    wanted = sizes(centres)
+    excess = abs(centres - origin) / wanted
+    start, span = borders[:, 0], borders[:, 1] - borders[:, 0]
+    local = (centres[:, None] - start) / span
+    clearance = (abs(local - np.clip(local.real, 0, 1)) * abs(span)).min(axis=1)
+    meshable = np.array([region.material != Material.GAP for region in sector.regions] + [False])
+    useful = (excess > 0.68) & (clearance > 0.35 * wanted) & meshable[_region_of(centres, sector)]
+    known = points
+    for index in np.flatnonzero(useful)[np.argsort(-excess[useful], kind="stable")]:
+        if abs(known - centres[index]).min() > 0.65 * wanted[index]:
+            known = np.append(known, centres[index])
+    return known[len(points) :]

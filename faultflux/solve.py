@@ -1,0 +1,159 @@
+"""Static field solutions: flux linkage, torque and rotor force at given angles and currents."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from faultflux.config import blaming
+from faultflux.errors import InputError
+from faultflux.faults import Fault, TurnShort, parse_fault
+from faultflux.fem.machine import Machine, load_machine
+from faultflux.fem.model import Model, Numerics, Point, Solution, field_model
+from faultflux.fem.state import check_faults, eccentricity, shorted_share, strengths
+from faultflux.fem.winding import lay_out
+from faultflux.files import refuse_existing, written_whole
+
+POINT_COLUMNS = {"angle": ("deg", "degree", "degrees", "°"), "ia": ("A",), "ib": ("A",), "ic": ("A",)}
+MOST_POINTS = 1_000_000
+LARGEST_CURRENT = 1000  # times the rated one
+SMOOTH_STEP = 0.1  # electrical rad, up to which the last two solutions predict the next
+
+
+class Solved(NamedTuple):
+    """Each array has a row for each point. Flux linkages leave out the end windings."""
+
+    flux_linkage: np.ndarray  # (points, 3) Wb
+    torque: np.ndarray  # (points,) N·m, anticlockwise about the axis of rotation
+    force: np.ndarray  # (points, 2) N, on the rotor in the stator's x and y
+    group_flux_linkage: np.ndarray  # (points, 3, coil groups of a phase) Wb
+
+
+def solve(
+    machine: str | Path | Mapping[str, Any] | Machine,
+    points: ArrayLike | str | Path,
+    faults: Sequence[str | Mapping[str, Any] | Fault] = (),
+    backend: str = "skfem",
+    mesh_size: float = 1.0,
+    short_current: float = 0.0,
+    plot: str | Path | None = None,
+    save: str | Path | None = None,
+    force: bool = False,
+    timeout: float = 120.0,
+) -> Solved:
+    """Solve rows of (angle in mechanical degrees, ia, ib, ic in A), or a table with those columns.
+
+    The currents are the phase windings', shared equally by parallel branches; `short_current` flows through
+    the contact of each short. For the last point, `plot` draws the field and `save` writes a FEMM file.
+    """
+    machine = load_machine(machine)
+    parsed = [
+        parse_fault(fault) for fault in ([faults] if isinstance(faults, str | Mapping | Fault) else faults)
+    ]
+    with blaming("fault"):
+        check_faults(machine, parsed)
+    with blaming("solve"):
+        numerics = Numerics.model_validate({"backend": backend, "mesh_size": mesh_size, "timeout": timeout})
+    rows = _rows(machine, points, short_current)
+    for path in filter(None, (plot, save)):
+        refuse_existing(Path(path), force)
+
+    layout, offsets, magnets = lay_out(machine), eccentricity(parsed), strengths(machine, parsed)
+    shorted = sum(shorted_share(machine, fault) for fault in parsed if isinstance(fault, TurnShort))
+    angles = np.radians(rows[:, 0] % 360)
+
+    def coil_currents(index: int) -> np.ndarray:
+        return layout.phase_share @ rows[index, 1:] - shorted * short_current
+
+    def point(index: int) -> Point:
+        return Point(
+            angles[index],
+            complex(offsets.at(angles[index])),
+            coil_currents(index) @ layout.conductors,
+            magnets,
+        )
+
+    with blaming(machine.name), threadpool_limits(1):
+        if plot:
+            _plot(Path(plot), machine, numerics, point(-1))
+        if save:
+            _save(Path(save), machine, numerics, point(-1), coil_currents(-1), np.asarray(shorted))
+        walk = _walk(field_model(machine, numerics), machine, rows, map(point, range(len(rows))))
+        table = np.array([np.append(layout.conductors @ s.side_flux, s.forces) for s in walk])
+    coil_flux, torque, pull = table[:, :-3], table[:, -3], table[:, -2:]
+    shaft_torque = torque + (offsets.lever(machine, angles) * pull).sum(axis=1)
+    groups = (coil_flux @ layout.in_group.T).reshape(len(rows), 3, -1)
+    return Solved(coil_flux @ layout.phase_share, shaft_torque, pull, groups)
+
+
+def _rows(machine: Machine, points: ArrayLike | str | Path, short_current: float) -> np.ndarray:
+    source = points if isinstance(points, str | Path) else "points"
+    with blaming(source):
+        if isinstance(points, str | Path):
+            from faultflux.datasets.readers.tables import read_numbers
+
+            points = read_numbers(Path(points), POINT_COLUMNS)
+        rows = np.atleast_2d(np.asarray(points, float))
+        if rows.ndim != 2 or rows.shape[1] != 4 or not 1 <= len(rows) <= MOST_POINTS:
+            raise ValueError(f"needs from 1 to {MOST_POINTS:,} rows of angle, ia, ib and ic")
+        limit = LARGEST_CURRENT * machine.rated_phase_current
+        sound = np.isfinite(rows[:, 0]) & (abs(rows[:, 1:]) <= limit).all(axis=1)
+        if not sound.all() or not abs(short_current) <= limit:
+            raise ValueError(
+                f"point {np.argmin(sound) + 1}: values must be finite, and currents within {limit:.0f} A"
+            )
+    return rows
+
+
+def _walk(model: Model, machine: Machine, rows: np.ndarray, points: Iterator[Point]) -> Iterator[Solution]:
+    """Solve each point from the one before, or from the last two where the path runs on smoothly."""
+    scale = [math.radians(machine.pole_pairs), *[1 / machine.rated_phase_current] * 3]
+    steps = np.diff(rows * scale, axis=0, prepend=np.nan)
+    bend = np.linalg.norm(np.diff(steps, axis=0, prepend=np.nan), axis=1)
+    smooth = (bend < 0.3 * np.linalg.norm(steps, axis=1)) & (abs(steps[:, 0]) < SMOOTH_STEP)
+    last: Any = None
+    before = None
+    for number, point in enumerate(points):
+        try:
+            solution = model.solve(
+                point, 2 * last - before if smooth[number] and before is not None else last
+            )
+        except ArithmeticError as error:
+            raise InputError(f"point {number + 1}: {error}") from None
+        last, before = solution.potential, last
+        yield solution
+
+
+def _plot(path: Path, machine: Machine, numerics: Numerics, point: Point) -> None:
+    from faultflux.fem.skfem_model import SkfemModel
+    from faultflux.report.field import draw_field
+
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: a picture's name ends in .png, .svg or .pdf")
+    with written_whole(path) as draft:
+        draw_field(draft, SkfemModel(machine, numerics.mesh_size).picture(point), machine.name)
+
+
+def _save(
+    path: Path, machine: Machine, numerics: Numerics, point: Point, currents: np.ndarray, shorted: np.ndarray
+) -> None:
+    from faultflux.fem.femm_file import Winding, femm_problem
+
+    layout = lay_out(machine)
+    parallel, per_phase = layout.branches // 3, layout.coils // 3
+    circuits: dict[str, list[int]] = {}
+    for coil, is_shorted in enumerate(np.broadcast_to(shorted, layout.coils)):
+        name = "ABC"[coil // per_phase] + (str(layout.branch[coil] % parallel + 1) if parallel > 1 else "")
+        circuits.setdefault(f"{name} shorted coil {coil % per_phase + 1}" if is_shorted else name, []).append(
+            coil
+        )
+    windings = [
+        Winding(name, currents[coils[0]], layout.conductors[coils].sum(axis=0))
+        for name, coils in circuits.items()
+    ]
+    with written_whole(path) as draft:
+        draft.write_text(femm_problem(machine, point, windings, numerics.mesh_size))

@@ -1,0 +1,112 @@
+"""Operating points: steady, ramped, stepped or drawn speeds (rpm) and loads (N·m)."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
+
+from faultflux.config import Number, Record, blaming, lower_keys, one_of
+from faultflux.studies.draws import Range, stream
+
+Values = Annotated[tuple[Number, ...], Field(min_length=2, max_length=10_000)]
+
+
+class Course(Record):
+    """Values spread evenly over the recording. The first holds while the drive settles."""
+
+    ramp: Values | None = None
+    steps: Values | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.ramp is None) == (self.steps is None):
+            raise ValueError("give either ramp or steps")
+        return self
+
+
+class Profile(NamedTuple):
+    values: tuple[float, ...]
+    stepped: bool = False
+
+    def at(self, share: np.ndarray) -> np.ndarray:
+        """At these shares of the recording."""
+        count = len(self.values)
+        if self.stepped:
+            return np.array(self.values)[np.clip(share * count + 1e-9, 0, count - 1).astype(int)]
+        return np.interp(share, np.linspace(0, 1, count), self.values)
+
+    @property
+    def mean(self) -> float:
+        values = np.array(self.values)
+        return float(
+            values.mean() if self.stepped or len(values) == 1 else (values[1:] + values[:-1]).mean() / 2
+        )
+
+    def __str__(self) -> str:
+        kind = "" if len(self.values) == 1 else "steps " if self.stepped else "ramp "
+        return kind + " to ".join(f"{value:.10g}" for value in self.values)
+
+
+def _entries(entries: Any) -> tuple:
+    found: list = []
+    for place, entry in enumerate(entries if isinstance(entries, list | tuple) else [entries], 1):
+        with blaming(f"entry {place}"):
+            if isinstance(entry, Course | Range):
+                found.append(entry)
+            elif not isinstance(entry, Mapping):
+                found.append(
+                    TypeAdapter(Annotated[Number, Field(allow_inf_nan=False)]).validate_python(entry)
+                )
+            elif {"min", "max"} & set(lower_keys(entry)):
+                span = Range.model_validate(entry)
+                found += span.grid() if span.count else [span]
+            else:
+                found.append(Course.model_validate(entry))
+    if not found:
+        raise ValueError("needs at least one value")
+    return tuple(found)
+
+
+Entries = Annotated[tuple[Number | Course | Range, ...], BeforeValidator(_entries)]
+
+
+class Operation(Record):
+    """Every speed is run with every load. None stands for a choice that suits the machine's rating."""
+
+    mode: Annotated[Literal["speed", "torque"], one_of("speed", "torque")] = "speed"
+    speed: Entries | None = None
+    load: Entries | None = None  # opposes positive speed; in torque mode, the torque commanded
+
+    def rated(self, speed: float, torque: float) -> "Operation":
+        third = speed / 3
+        speeds = [third, 2 * third, speed, {"ramp": [third, 2 * third]}, {"ramp": [2 * third, speed]}]
+        speeds.append({"ramp": [2 * third, speed * 11 / 10, speed]})
+        usual = {"speed": self.speed or speeds, "load": self.load or [torque / 2, torque]}
+        return Operation.model_validate({"mode": self.mode, **usual})
+
+
+class OperatingPoint(NamedTuple):
+    speed: Profile
+    load: Profile
+
+    def __str__(self) -> str:
+        return f"{self.speed} rpm, {self.load} N·m"
+
+
+def operating_points(operation: Operation, seed: int, motor: int) -> list[OperatingPoint]:
+    """A motor has the same points in every class."""
+
+    def profiles(key: str) -> list[Profile]:
+        found = []
+        for place, entry in enumerate(getattr(operation, key)):
+            if isinstance(entry, Range):
+                entry = stream(seed, motor, key, place).uniform(entry.min, entry.max)
+            is_course = isinstance(entry, Course)
+            found.append(
+                Profile(entry.ramp or entry.steps, bool(entry.steps)) if is_course else Profile((entry,))
+            )
+        return found
+
+    loads = profiles("load")
+    return [OperatingPoint(speed, load) for speed in profiles("speed") for load in loads]

@@ -1,0 +1,54 @@
+"""A run's timeline, and the filter that takes simulated samples to the study's rate without aliasing."""
+
+import math
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from faultflux.studies.study import Study
+
+STOPBAND = 90  # dB, from half the sample rate on
+PASSBAND = 0.8  # of half the sample rate
+FILTER_REACH = 30  # output samples on either side
+
+
+class Timeline(NamedTuple):
+    """In PWM periods. The recording starts at `settled`; the filter reads `margin` more at each end."""
+
+    settled: int
+    recorded: float
+    margin: int
+    periods: int
+
+    def shares(self, periods: np.ndarray) -> np.ndarray:
+        return (periods - self.settled) / self.recorded
+
+
+def timeline(study: Study, settling_time: float) -> Timeline:
+    pwm = study.keys.drive.pwm_frequency
+    margin = 1 if study.sample_rate == pwm else 1 + math.ceil(FILTER_REACH * pwm / study.sample_rate)
+    settled, recorded = math.ceil(settling_time * pwm) + margin, study.keys.duration * pwm
+    return Timeline(settled, recorded, margin, settled + math.ceil(recorded) + margin + 1)
+
+
+@lru_cache(maxsize=4)
+def _anti_alias(down: int) -> np.ndarray:
+    from scipy import signal
+
+    taps, beta = signal.kaiserord(STOPBAND, (1 - PASSBAND) / down)
+    return signal.firwin(taps | 1, (1 + PASSBAND) / 2 / down, window=("kaiser", beta))
+
+
+def resample(values: np.ndarray, lead: int, rate: int, sample_rate: int, samples: int) -> np.ndarray:
+    """`samples` values at `sample_rate`, the first at index `lead` of `values`, which are at `rate` (Hz)."""
+    if rate == sample_rate:
+        return values[lead : lead + samples]
+    from scipy.signal import upfirdn
+
+    up, down = Fraction(sample_rate, rate).as_integer_ratio()
+    taps = _anti_alias(down) * up
+    first, padding = divmod(lead * up + len(taps) // 2, down)
+    shifted = np.append(np.zeros(down - padding), taps)  # so that an output falls exactly on `lead`
+    return upfirdn(shifted, values, up, down, axis=0)[first + 1 : first + 1 + samples]
