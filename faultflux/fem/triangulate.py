@@ -114,9 +114,9 @@ def _delaunay(points: np.ndarray, fixed: np.ndarray) -> np.ndarray:
     mesh = cdt.Triangulation(
         cdt.VertexInsertionOrder.AS_PROVIDED, cdt.IntersectingConstraintEdges.NOT_ALLOWED, 0
     )
-    mesh.insert_vertices(as_columns(points).data)
+    mesh.insert_vertices(as_columns(points))  # type: ignore[call-overload]
     try:
-        mesh.insert_edges(np.ascontiguousarray(fixed, np.uintc).data)
+        mesh.insert_edges(np.ascontiguousarray(fixed, np.uintc))  # type: ignore[call-overload]
     except RuntimeError:
         raise ValueError("two outlines of the machine nearly touch; widen its thinnest part") from None
     mesh.erase_outer_triangles()
