@@ -121,29 +121,29 @@ class Studies:
         }
 
     def run(self, progress: bool) -> None:
-        lengths = [length for length in LENGTHS if length <= self.signals.shape[2] and length != WINDOW]
-        variants = 1 + len(FAMILIES) + len(lengths) + 3 * len(ENCODERS)
-        steps = self._steps(lengths)
-        for _ in tqdm(steps, "studies", variants * len(self.trials), unit=" trials", disable=not progress):
+        count = (1 + len(FAMILIES) + len(self._variants())) * len(self.trials)
+        for _ in tqdm(self._steps(), "studies", count, unit=" trials", disable=not progress):
             pass
-
-    def _steps(self, lengths: list[int]) -> Iterator[None]:
-        yield from self._method_and_families()
-        for length in lengths:
-            textures, signals = mgadf.WindowTextures(), self.signals[..., :length]
-            yield from self._variant(
-                "length", str(length), textures.transform(signals), textures.block_sizes(signals)
-            )
-        signals = self.signals[..., :WINDOW]
-        for name, encoder in ENCODERS.items():
-            for position, channel in enumerate(self.windows.windowing.channels):
-                textures = mgadf.WindowTextures(encoder(channel=position))
-                row = f"{name} of {position + 1}: {channel}"
-                yield from self._variant(
-                    "encoding", row, textures.transform(signals), textures.block_sizes(signals)
-                )
         for study, row in (("length", str(WINDOW)), ("encoding", "MGADF"), ("family", "fused")):
             self.rows[study][row] = self.rows["classifier"][METHOD]
+
+    def _variants(self) -> list[tuple[str, str, mgadf.WindowTextures, int]]:
+        """The study, row, textures and window length of each image other than the paper's own."""
+        lengths = [length for length in LENGTHS if length <= self.signals.shape[2] and length != WINDOW]
+        variants = [("length", str(length), mgadf.WindowTextures(), length) for length in lengths]
+        encodings = {
+            f"{name} of {position + 1}: {channel}": mgadf.WindowTextures(encoder(channel=position))
+            for name, encoder in ENCODERS.items()
+            for position, channel in enumerate(self.windows.windowing.channels)
+        }
+        encodings["MGADF, each colour apart"] = mgadf.WindowTextures(per_channel=True)
+        return variants + [("encoding", row, textures, WINDOW) for row, textures in encodings.items()]
+
+    def _steps(self) -> Iterator[None]:
+        yield from self._method_and_families()
+        for study, row, textures, length in self._variants():
+            signals = self.signals[..., :length]
+            yield from self._variant(study, row, textures.transform(signals), textures.block_sizes(signals))
 
     def _method_and_families(self) -> Iterator[None]:
         """The studies that share the textures of the paper's own image."""

@@ -20,6 +20,7 @@ Results = Mapping[str, Any]
 
 # The paper's Tables 4 to 6, on its own motor: accuracy in %, and the time for an image in ms
 _PUBLISHED = {"SVM": 87.35, "BP": 95.59, "RBF": 96.64, CNN: 98.16, "RF": 98.53, METHOD: 99.54, "MGADF": 99.54}
+_PUBLISHED |= {"fused": 99.54, str(WINDOW): 99.54}
 _PUBLISHED |= {
     f"{name} of {position}": accuracy
     for name, accuracies in {

@@ -21,7 +21,7 @@ def test_the_command_writes_every_study(tones_writer, tmp_path, capsys, monkeypa
     assert results == json.loads((tmp_path / "out" / "results.json").read_text(encoding="utf-8"))
 
     classifiers = 6 + (importlib.util.find_spec("torch") is not None)
-    sizes = {"length": 4, "encoding": 13, "family": 4}
+    sizes = {"length": 4, "encoding": 14, "family": 4}
     sizes |= dict.fromkeys(["classifier", "20 dB", "10 dB", "5 dB"], classifiers)
     assert {study: len(rows) for study, rows in results["scores"].items()} == sizes
     assert all(list(row) == ["window", "run"] for rows in results["scores"].values() for row in rows.values())
