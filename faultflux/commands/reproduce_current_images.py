@@ -14,7 +14,12 @@ def add_parser(experiments: argparse._SubParsersAction) -> None:
         action="store_true",
         help="the paper's size: 50,000 images and 60 epochs; needs a GPU or days",
     )
-    add("--machines", nargs="+", metavar="NAME", help="ipm-9s8p, prius-2004 or both (default)")
+    add(
+        "--machines",
+        nargs="+",
+        metavar="NAME",
+        help="built-in names or TOML files (default: ipm-9s8p and prius-2004)",
+    )
     add("--seed", type=int, default=0, metavar="N")
     add("--jobs", type=int, metavar="N", help="processes (default: one a core, or one training on a GPU)")
     add("--device", metavar="NAME", help="cpu, cuda, cuda:1 or mps (default: the GPU when there is one)")
@@ -23,11 +28,11 @@ def add_parser(experiments: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from faultflux.reproduce.current_images import DEFAULT, FULL, LOADS, reproduce
+    from faultflux.reproduce.current_images import DEFAULT, FULL, MACHINES, reproduce
     from faultflux.reproduce.current_images_write_up import tables
 
     size, folder = (FULL, "current-images-full") if arguments.full else (DEFAULT, "current-images")
-    output, machines = arguments.output or folder, arguments.machines or tuple(LOADS)
+    output, machines = arguments.output or folder, arguments.machines or MACHINES
     results = reproduce(
         output, size, machines, arguments.seed, arguments.jobs, arguments.device, progress=True
     )

@@ -10,6 +10,7 @@ Every class is in each part. Where the data cannot give that, the split is refus
 """
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ from faultflux.errors import InputError
 
 TRAIN, VALIDATION, TEST, UNUSED = 0, 1, 2, -1
 LEAK_WARNING = "leaks: overlapping windows of one run are on both sides"
+_ROUNDING = 1e-6  # by which a stored number may differ from the one typed
 _SHUFFLES = 50  # tried when motors hold uneven sets of classes
 
 
@@ -57,7 +59,7 @@ def split_windows(
 
     `hold_out` maps attributes to a value, a list of values, or a range written "0.1..0.3". Runs that match
     are never trained or validated on, and only they are tested on: those of the test motors when `by` is
-    `motor`, and all of them when it is `run`.
+    `motor`, and all of them when it is `run`. A ramp that passes through such a value is left out.
     """
     by = by or windows.default_grouping
     if not (validation > 0 and test > 0 and validation + test < 1):
@@ -157,15 +159,42 @@ def _listed(values: Any) -> list[Any]:
     return list(values) if isinstance(values, list | tuple | set | np.ndarray) else [values]
 
 
-def _matches(value: Any, wanted: Any) -> bool:
+def _span(value: Any) -> tuple[float, float]:
+    """The least and most of a number, a range "0.1..0.3" or a profile "ramp 1000 to 2000"; NaN for text."""
+    try:
+        numbers = [float(part) for part in re.split(r"\.\.| to ", re.sub("^(ramp|steps) ", "", str(value)))]
+    except ValueError:
+        numbers = [math.nan]
+    return min(numbers), max(numbers)
+
+
+def _is_within(value: Any, wanted: Any) -> bool:
+    """Whether a run keeps to what is wanted. A ramp does not keep to one speed."""
     if str(value) == str(wanted):
         return True
-    low, _, high = str(wanted).partition("..")
-    try:
-        number, bounds = float(value), (float(low), float(high or low))
-    except (TypeError, ValueError):
-        return False
-    return bounds[0] <= number <= bounds[1] or any(math.isclose(number, end, rel_tol=1e-6) for end in bounds)
+    (least, most), (low, high) = _span(value), _span(wanted)
+    return low - _ROUNDING * abs(low) <= least and most <= high + _ROUNDING * abs(high)
+
+
+def _passes_through(value: Any, wanted: Any) -> bool:
+    (least, most), (low, high) = _span(value), _span(wanted)
+    return _is_within(value, wanted) or (least <= high and low <= most)
+
+
+def _matching(
+    windows: Windows, key: str, values: list[Any], wanted: list[Any]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which runs are at a wanted value, and which so much as pass through one."""
+    if key.endswith("_profile"):  # named as text, so a ramp does not take the speeds within it along
+        within = passing = np.array([[str(value) == str(one) for value in values] for one in wanted])
+    else:
+        within = np.array([[_is_within(value, one) for value in values] for one in wanted])
+        passing = np.array([[_passes_through(value, one) for value in values] for one in wanted])
+    for one, found in zip(wanted, within):
+        if not found.any():
+            known = ", ".join(sorted({str(value) for value in values})[:20])
+            raise InputError(f"{windows.path}: no run has {key} = {one}; its values are {known}")
+    return within.max(axis=0), passing.max(axis=0)
 
 
 def _hold_out(
@@ -174,14 +203,10 @@ def _hold_out(
     in_all, in_any = np.ones(len(windows), bool), np.zeros(len(windows), bool)
     varies = np.zeros(len(windows.classes), bool)
     for key, wanted in hold_out.items():
-        values = windows.run_values(key)
-        for one in _listed(wanted):
-            if not any(_matches(value, one) for value in values):
-                known = ", ".join(sorted({str(value) for value in values})[:20])
-                raise InputError(f"{windows.path}: no run has {key} = {one}; its values are {known}")
-        hit = np.array([any(_matches(value, one) for one in _listed(wanted)) for value in values])
-        in_all &= hit[windows.run]
-        in_any |= hit[windows.run]
+        values = [run.get(f"{key}_profile", mean) for run, mean in zip(windows.runs, windows.run_values(key))]
+        tested, avoided = _matching(windows, key, values, _listed(wanted))
+        in_all &= tested[windows.run]
+        in_any |= avoided[windows.run]
         varies |= _membership(windows, windows.groups(key)).sum(axis=0) > 1
     if lost := set(windows.labels.tolist()) - set(windows.labels[~in_any].tolist()):
         raise InputError(

@@ -148,7 +148,7 @@ def load_windows(
     run = np.repeat(np.arange(len(runs), dtype=np.int32), counts)
     start = hop * (np.arange(len(run)) - (np.cumsum(counts) - counts)[run])
     classes, labels = np.unique([str(attrs["label"]) for attrs in runs], return_inverse=True)
-    windowing = Windowing(signal, names, units, length, hop, rate, bandwidth)
+    windowing = Windowing(signal, names, units, int(length), int(hop), rate, bandwidth)
     return Windows(
         Path(path), windowing, tuple(classes.tolist()), runs, generated, run, start, labels[run], reader
     )

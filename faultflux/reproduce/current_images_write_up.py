@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,16 @@ Chance is 20. A dagger (†) marks a training that had not converged.
 """
 
 
-def name_of(network: str, encoder: str = "autocorrelation", fold: int = 1) -> str:
-    return f"{network}-{encoder}" + (f"-fold{fold}" if fold > 1 else "")
+class Training(NamedTuple):
+    network: str
+    encoder: str = "autocorrelation"
+    fold: int = 1
+    stacked: bool = False  # the three phases in one image; the paper did not try this
+
+    @property
+    def name(self) -> str:
+        fold = f"-fold{self.fold}" if self.fold > 1 else ""
+        return f"{self.network}-{self.encoder}{fold}" + ("-stacked" if self.stacked else "")
 
 
 def write_up(output: Path, size: str, results: Mapping[str, Any]) -> None:
@@ -64,18 +72,22 @@ def _tables(results: Mapping[str, Any]) -> Iterator[str]:
         return [_score(trainings[name]) for trainings in cases]
 
     yield "## The three ResNets"
-    rows = [[network, published, *scores(name_of(network))] for network, published in _PUBLISHED.items()]
+    rows = [
+        [network, published, *scores(Training(network).name)] for network, published in _PUBLISHED.items()
+    ]
+    rows.append(["resnet9, three phases in one image", "", *scores(Training("resnet9", stacked=True).name)])
     yield markdown_table(["network", "paper", *columns], rows)
 
     yield "## Each encoder"
     pairs = [(network, encoder) for network in ("cnn4", "resnet9") for encoder in reversed(ENCODERS)]
     rows = [
-        [*pair, f"{cases[0][name_of(*pair)]['fit']['images']:,}", *scores(name_of(*pair))] for pair in pairs
+        [*pair, f"{cases[0][Training(*pair).name]['fit']['images']:,}", *scores(Training(*pair).name)]
+        for pair in pairs
     ]
     yield markdown_table(["network", "encoder", "images trained on", *columns], rows)
 
     yield "## Five folds of ResNet-9"
-    names = [name_of("resnet9", fold=fold) for fold in range(1, FOLDS + 1)]
+    names = [Training("resnet9", fold=fold).name for fold in range(1, FOLDS + 1)]
     folds = [[trainings[name] for name in names] for trainings in cases]
     rows = [[str(fold), "", *scores(name)] for fold, name in enumerate(names, 1)]
     rows.append(["mean ± deviation", _PUBLISHED_FOLDS, *map(_spread, folds)])
@@ -113,9 +125,11 @@ def _by_class(folds: list[Results]) -> dict[str, str]:
 def _draw_trainings(folder: Path, trainings: Mapping[str, Results]) -> None:
     """The paper's Figs. 9, 10 and 13 to 16."""
     for network in ("cnn4", "resnet9"):
-        curves = {f"{network}, {encoder}": trainings[name_of(network, encoder)] for encoder in ENCODERS}
+        curves = {f"{network}, {encoder}": trainings[Training(network, encoder).name] for encoder in ENCODERS}
         draw_curves(folder / f"encoders-{network}.png", curves)
-    draw_curves(folder / "resnets.png", {network: trainings[name_of(network)] for network in _PUBLISHED})
+    draw_curves(
+        folder / "resnets.png", {network: trainings[Training(network).name] for network in _PUBLISHED}
+    )
 
 
 def _draw_signals(folder: Path) -> None:
@@ -137,7 +151,7 @@ def _draw_signals(folder: Path) -> None:
 
 
 def _is_steady(run: Run) -> bool:
-    return np.ptp(run.signals["speed"].values) < 0.1 * run.attrs["speed"]
+    return not run.attrs["speed_profile"].startswith("ramp")
 
 
 def _picture(run: Run, name: str = "autocorrelation") -> np.ndarray:

@@ -125,30 +125,34 @@ def synchrosqueeze(windows: Array) -> Array:
 
 @functools.cache
 def _colour_map() -> np.ndarray:
-    """Jet as (3, 256), from 0 to 255. It is written out, so that no library's update can change a model."""
-    level = np.linspace(0, 4, 256)
-    return np.round(255 * np.clip(1.5 - abs(level - np.array([[3], [2], [1]])), 0, 1)).astype(np.float32)
+    """Jet as (256, 3), from 0 to 255. It is written out, so that no library's update can change a model."""
+    level = np.linspace(0, 4, 256)[:, None]
+    return np.round(255 * np.clip(1.5 - abs(level - [3, 2, 1]), 0, 1)).astype(np.float32)
 
 
-def _coloured(magnitude: Array) -> Array:
-    xp = np if isinstance(magnitude, np.ndarray) else sys.modules["torch"]
+def _coloured(windows: Array) -> Array:
+    """The SWT's magnitude as (n, channels, 64, length, 3), from 0 to 255."""
+    xp, magnitude = _library(windows), synchrosqueeze(windows)
     relative = magnitude / xp.amax(magnitude, axis=(-2, -1), keepdims=True).clip(min=1e-20)
     level = (255 * (1 + 20 * xp.log10(relative.clip(min=1e-20)) / SWT_RANGE_DB)).clip(0, 255).round()
-    entry = xp.asarray(level, dtype=xp.int64)
-    planes = [colour[entry] for colour in xp.asarray(_colour_map(), device=magnitude.device)]
-    return xp.stack(planes, axis=2).reshape(len(magnitude), -1, *magnitude.shape[-2:])
+    return xp.asarray(_colour_map(), device=windows.device)[xp.asarray(level, dtype=xp.int64)]
+
+
+def _as_planes(colours: Array) -> Array:
+    """For one channel this copies nothing, and is the channels-last layout that convolutions prefer."""
+    return colours.swapaxes(3, 4).swapaxes(2, 3).reshape(len(colours), -1, *colours.shape[2:4])
 
 
 def raw_swt_image(windows: Array) -> Array:
     """The SWT's magnitude in colour, 64 rows by the window's length, from 0 to 255."""
-    return _coloured(synchrosqueeze(windows))
+    return _as_planes(_coloured(windows))
 
 
 def swt_image(windows: Array) -> Array:
     """The raw SWT image at 500 × 500, by nearest neighbours, divided by 255."""
-    magnitude = synchrosqueeze(windows)
-    rows, columns = (np.arange(SWT_SIZE) * size // SWT_SIZE for size in magnitude.shape[-2:])
-    return (_coloured(magnitude)[..., columns] / 255)[..., rows, :]
+    colours = _coloured(windows)
+    rows, columns = (np.arange(SWT_SIZE) * size // SWT_SIZE for size in colours.shape[2:4])
+    return _as_planes((colours[:, :, :, columns] / 255)[:, :, rows])
 
 
 ENCODERS = {

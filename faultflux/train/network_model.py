@@ -22,6 +22,7 @@ from faultflux.train.stem import Factors, unwhiten, whiten
 
 _WEIGHTS = "network.safetensors"
 _MOST_VALIDATION_IMAGES = 3000  # scored after each epoch
+_LONGEST_WINDOW = 2048  # samples; a batch of square images grows with its square
 _SAMPLE_IMAGES = 30  # from which the stem is whitened
 
 
@@ -48,6 +49,7 @@ class NetworkModel:
         for key, flag in (("stack_channels", stack_channels), ("whitening", whitening), ("bf16", bf16)):
             if not isinstance(flag, bool):
                 raise InputError(f"{key}: must be true or false, not {flag!r}")
+        _check("window", settings.windowing.length, int, 2, _LONGEST_WINDOW)
         self.settings, self.encoder = settings, get_encoder(settings.encoder)
         self.epochs, self.images_per_epoch, self.batch_size = epochs, images_per_epoch, batch_size
         self.learning_rate, self.rotation, self.whitening, self.bf16 = (
@@ -117,7 +119,7 @@ class NetworkModel:
         self.build(job.train)
         classes = len(self.settings.classes)
         count = max(1, (self.images_per_epoch or len(job.train) * self.views) // classes) * classes
-        checked = min(len(job.validation) * self.views, _MOST_VALIDATION_IMAGES, max(count // 2, 200))
+        checked = min(len(job.validation) * self.views, _MOST_VALIDATION_IMAGES, max(count // 4, 200))
         fitting = Fitting(
             self.network,
             lambda epoch, first: self.batches(job.train, count, epoch, first),

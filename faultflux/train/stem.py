@@ -6,7 +6,7 @@ from torch.nn.utils import parametrize
 
 Factors = tuple[Tensor, Tensor]  # (n, planes, height) and (n, planes, width); a plane is their outer product
 
-_WHITENING_FLOOR = 1e-5  # of the largest variance among a patch's directions; weaker ones are not raised
+_WHITENING_FLOOR = 1e-4  # of the largest variance among a patch's directions; weaker ones are not raised
 
 
 class Stem(nn.Conv2d):

@@ -65,7 +65,7 @@ def train(
         splits = [split_windows(windows, split, hold_out, seed)]
     else:
         splits = cross_validation(windows, split, folds, seed)
-    settings = Settings(model, encoder, windows.classes, windows.windowing, seed, options)
+    settings = Settings(model, encoder, windows.classes, windows.windowing, int(seed), options)
     if output is None:
         return fit_and_score(settings, splits, progress=progress, device=device)
     return fit_and_save(settings, splits, Path(output), force, progress, device)

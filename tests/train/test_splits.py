@@ -77,6 +77,36 @@ def test_a_held_out_severity_is_tested_beside_healthy_runs(windows, by):
     assert are_disjoint(values(split, by))
 
 
+def test_a_ramp_through_a_held_out_speed_is_left_out(tmp_path):
+    profiles = {
+        "1000": 1000,
+        "2000": 2000,
+        "ramp 1000 to 3000": 2000,
+        "ramp 1800 to 3000": 2400,
+        "ramp 0 to 900": 450,
+    }
+    runs = [
+        run(
+            f"{label}{motor}{text}",
+            np.zeros((500, 3)),
+            label=label,
+            motor=motor,
+            speed=mean,
+            speed_profile=text,
+        )
+        for label in "ab"
+        for motor in range(3)
+        for text, mean in profiles.items()
+    ]
+    windows = load_windows(write(tmp_path / "data.h5", runs))
+    train, _, test = values(split_windows(windows, hold_out={"speed": 2000}), "speed_profile")
+    assert (train, test) == ({"1000", "ramp 0 to 900"}, {"2000"})
+    train, _, test = values(
+        split_windows(windows, hold_out={"speed_profile": "ramp 1000 to 3000"}), "speed_profile"
+    )
+    assert len(train) == 4 and test == {"ramp 1000 to 3000"}
+
+
 def test_named_motors_can_be_held_out(windows):
     train, validation, test = values(split_windows(windows, hold_out={"motor": [3, 4]}), "motor")
     assert test == {3, 4} and train | validation == {0, 1, 2, 5, 6, 7, 8, 9}

@@ -180,6 +180,11 @@ def test_bad_arguments_give_one_message_and_write_nothing(data, tmp_path, capsys
     assert not any(tmp_path.iterdir())
 
 
+def test_a_window_past_the_limit_is_refused(tmp_path):
+    with pytest.raises(InputError, match="window: must be a whole number from 2 to 2048"):
+        train(fleet(tmp_path / "data.h5", motors=3, samples=5000), window=5000)
+
+
 def test_one_class_is_refused(tmp_path):
     with pytest.raises(InputError, match="needs two classes"):
         train(write(tmp_path / "data.h5", fleet_runs(classes=[("only", 0.0)])))
