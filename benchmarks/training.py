@@ -1,6 +1,6 @@
 """ResNet-9's training speed beside the same network in plain fp32 PyTorch that is fed ready images.
 
-    python benchmarks/training.py [DATA.h5] [--steps N] [--threads N] [--device NAME]
+    python benchmarks/training.py [DATA.h5] [--steps N] [--patient] [--threads N] [--device NAME]
 
 Both start from the same weights and see the same batches. faultflux's time includes reading and encoding the
 windows; the plain network's images are made while its clock is stopped. Without a dataset it times on tones.
@@ -8,6 +8,7 @@ windows; the plain network's images are made while its clock is stopped. Without
 
 import argparse
 import copy
+import dataclasses
 import tempfile
 import time
 from pathlib import Path
@@ -24,6 +25,7 @@ from faultflux.train.network_model import NetworkModel, choose_device
 from faultflux.train.registry import Job, Settings
 
 BATCH = 32
+FEW_STEPS = 3  # enough to time
 
 
 def write_tones(path):
@@ -64,7 +66,7 @@ def train_plainly(start, batches, steps, layout):
         optimizer.step()
         network.stem.bias[0].item()
         seconds.append(time.perf_counter() - started)
-    return network, BATCH / np.median(seconds)
+    return network, BATCH / np.median(seconds[1:])
 
 
 @torch.no_grad()
@@ -72,28 +74,37 @@ def accuracy(network, batches):
     return torch.cat([network(inputs).argmax(dim=1) == labels for inputs, labels in batches]).float().mean()
 
 
-def compare(data, steps, device):
-    windows = load_windows(data)
-    split, count = split_windows(windows), steps * BATCH
-    settings = Settings("resnet9", "autocorrelation", windows.classes, windows.windowing)
-    ours, untrained = (NetworkModel(settings, epochs=1, images_per_epoch=count) for _ in range(2))
+class SmallStem(NetworkModel):
+    """With a kernel of 32 × 32, which is far kinder to the plain convolution."""
+
+    def _set_network(self, layout):
+        super()._set_network(dataclasses.replace(layout, kernel=(32, 32)))
+
+
+def compare(create, split, steps, plain_steps, device):
+    count = steps * BATCH
+    settings = Settings("resnet9", "autocorrelation", split.train.classes, split.train.windowing)
+    ours, untrained = (create(settings, epochs=1, images_per_epoch=count) for _ in range(2))
     untrained.device = choose_device(device)
     untrained.build(split.train)
 
     def batches():
         return untrained.batches(split.train, count, epoch=0)
 
+    def score(network):
+        return f"{accuracy(network, ours.batches(split.test, 1000)):15.1%}"
+
     speed = ours.fit(Job(split.train, split.validation, split.by, device=device))["images_per_second"]
-    plain, plain_speed = train_plainly(untrained.network, batches(), steps, torch.contiguous_format)
-    _, last_speed = train_plainly(untrained.network, batches(), 20, torch.channels_last)
+    plain, plain_speed = train_plainly(untrained.network, batches(), plain_steps, torch.contiguous_format)
+    _, last_speed = train_plainly(untrained.network, batches(), FEW_STEPS, torch.channels_last)
     started = time.perf_counter()
     loader_speed = sum(len(labels) for _, labels in batches()) / (time.perf_counter() - started)
-    scores = [accuracy(network, ours.batches(split.test, 2000)) for network in (ours.network, plain)]
+    plain_score = score(plain) if plain_steps == steps else ""
 
-    print(f"{count} images, on {ours.device} with {torch.get_num_threads()} thread(s)")
-    print(f"{'':28}{'images/s':>9}{'faultflux is':>14}{'test accuracy':>15}")
-    print(f"{'faultflux':28}{speed:9.0f}{'':14}{scores[0]:15.1%}")
-    print(f"{'plain PyTorch':28}{plain_speed:9.0f}{speed / plain_speed:13.1f}x{scores[1]:15.1%}")
+    stem = "stem of {} x {}".format(*ours.network.layout.kernel)
+    print(f"\n{stem:28}{'images/s':>9}{'faultflux is':>14}{'test accuracy':>15}")
+    print(f"{'faultflux':28}{speed:9.0f}{'':14}{score(ours.network)}")
+    print(f"{'plain PyTorch':28}{plain_speed:9.0f}{speed / plain_speed:13.1f}x{plain_score}")
     print(f"{'plain PyTorch, channels-last':28}{last_speed:9.0f}{speed / last_speed:13.1f}x")
     print(f"{'the loader alone':28}{loader_speed:9.0f}")
 
@@ -101,10 +112,17 @@ def compare(data, steps, device):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", nargs="?")
-    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--steps", type=int, default=125)
+    parser.add_argument(
+        "--patient", action="store_true", help="train the plain 192 x 192 stem to the end too"
+    )
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--device")
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
+    steps, device = arguments.steps, arguments.device
+    print(f"{steps * BATCH} images, on {choose_device(device)} with {arguments.threads} thread(s)")
     with tempfile.TemporaryDirectory() as folder:
-        compare(arguments.data or write_tones(Path(folder) / "tones.h5"), arguments.steps, arguments.device)
+        split = split_windows(load_windows(arguments.data or write_tones(Path(folder) / "tones.h5")))
+        compare(NetworkModel, split, steps, steps if arguments.patient else FEW_STEPS, device)
+        compare(SmallStem, split, steps, steps, device)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from faultflux.train.networks import Network
+from faultflux.train.stem import Factors
 
 
 @dataclass(frozen=True)
@@ -16,12 +17,13 @@ class Explanation:
     heat: np.ndarray  # (n, height, width), from 0 to 1
 
 
-def explain(network: Network, images: Tensor, labels: Tensor, span: tuple[float, float]) -> Explanation:
+def explain(network: Network, inputs: Tensor | Factors, labels: Tensor, images: Tensor) -> Explanation:
     """The maps after the first, third and last convolution, and Grad-CAM at the last.
 
-    Convolutions are counted along the main path, without the shortcuts' projections.
+    Convolutions are counted along the main path, without the shortcuts' projections. `images` are the
+    inputs as they are shown, from 0 to 1.
     """
-    maps = {1: network.stem(images).relu()}
+    maps = {1: network.stem(inputs).relu()}
     latest, each = maps[1], 1 if network.layout.module == "plain" else 2
     for number, module in enumerate(network.body, 1):
         latest = module(latest)
@@ -33,7 +35,7 @@ def explain(network: Network, images: Tensor, labels: Tensor, span: tuple[float,
     heat = nn.functional.interpolate(heat, images.shape[2:], mode="bilinear")[:, 0]
     heat /= heat.amax(dim=(1, 2), keepdim=True).clamp(min=1e-30)
     planes = images[:, :3] if images.shape[1] >= 3 else images[:, :1].expand(-1, 3, -1, -1)
-    pictures = ((planes - span[0]) / (span[1] - span[0])).clamp(0, 1).permute(0, 2, 3, 1)
+    pictures = planes.clamp(0, 1).permute(0, 2, 3, 1)
     return Explanation(
         pictures.cpu().numpy(),
         {number: values.detach().cpu().numpy() for number, values in maps.items()},

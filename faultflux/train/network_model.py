@@ -23,7 +23,8 @@ from faultflux.train.stem import Factors, unwhiten, whiten
 _WEIGHTS = "network.safetensors"
 _MOST_VALIDATION_IMAGES = 3000  # scored after each epoch
 _LONGEST_WINDOW = 2048  # samples; a batch of square images grows with its square
-_SAMPLE_IMAGES = 30  # from which the stem is whitened
+_SAMPLE_WINDOWS = 300  # that set the scale and whiten the stem
+_SAMPLE_IMAGES = 30  # of those, where whole images must be formed
 
 
 class NetworkModel:
@@ -99,16 +100,18 @@ class NetworkModel:
     def build(self, train: Windows) -> None:
         """Set the scale and make a new network, from a sample of the training windows."""
         rng = np.random.default_rng(self.settings.seed)
-        sample = train.balanced(1000, rng).read()
+        sample = train.balanced(_SAMPLE_WINDOWS, rng).read()
         if self.encoder.keeps_amplitude:
             self.scale = float(np.sqrt(sample.var(axis=-1, dtype=float).mean())) or 1.0
-        views = self._views(sample[:_SAMPLE_IMAGES])
-        images = self.images(views[np.arange(len(views)), np.arange(len(views)) % self.views])
+        rank_one = self.encoder.factor is not None
+        views = self._views(sample if rank_one else sample[:_SAMPLE_IMAGES])
+        views = views[np.arange(len(views)), np.arange(len(views)) % self.views]
+        layout = plan(self.settings.model, self.images(views[:1]).shape[1:], len(train.classes), rank_one)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.settings.seed)
-            self._set_network(plan(self.settings.model, images.shape[1:], len(self.settings.classes)))
+            self._set_network(layout)
         if self.whitening:
-            whiten(self.network.stem, images)
+            whiten(self.network.stem, self.inputs(views))
 
     def _set_network(self, layout: Layout) -> None:
         self.network = Network(layout, self.bf16).to(self.device)
@@ -145,8 +148,9 @@ class NetworkModel:
 
     def explain(self, windows: np.ndarray, labels: np.ndarray) -> Explanation:
         """Feature maps, and Grad-CAM for these labels, on the first image of each window."""
-        images = self.images(self._views(windows)[:, 0])
-        return explain(self.network, images, self._on_device(labels), self.encoder.span)
+        views, (black, white) = self._views(windows)[:, 0], self.encoder.span
+        shades = (self.images(views) - black) / (white - black)
+        return explain(self.network, self.inputs(views), self._on_device(labels), shades)
 
     def save(self, folder: Path) -> None:
         weights = {name: value.cpu().contiguous() for name, value in self.network.state_dict().items()}

@@ -7,7 +7,10 @@ from torch import Tensor, nn
 
 from faultflux.train.stem import Factors, Stem
 
-_STEM_OUTPUTS = 32  # about this many along each side, whatever the image's size
+_STRIDES_A_SIDE = 32  # the stem takes about this many, whatever the image's size
+# The stem's kernel, in strides. It tells a fault's line from the supply's harmonics only if it spans a
+# period of the current, and only the factors of a rank-one image make such a kernel affordable.
+_KERNEL, _RANK_ONE_KERNEL = 2, 12
 
 # name: (kind of module, the stem's width, each module's width, each module's stride)
 _PLANS = {
@@ -33,11 +36,12 @@ class Layout:
     dense: tuple[int, int] = (128, 64)
 
 
-def plan(name: str, image_shape: tuple[int, ...], classes: int) -> Layout:
+def plan(name: str, image_shape: tuple[int, ...], classes: int, rank_one: bool = False) -> Layout:
     """The layout of a named network for images of (planes, height, width)."""
     planes, *sides = image_shape
-    down, across = (max(1, round(side / _STEM_OUTPUTS)) for side in sides)
-    height, width = (min(side, max(3, 2 * step)) for side, step in zip(sides, (down, across)))
+    down, across = (max(1, round(side / _STRIDES_A_SIDE)) for side in sides)
+    reach = _RANK_ONE_KERNEL if rank_one else _KERNEL
+    height, width = (min(side, max(3, reach * step)) for side, step in zip(sides, (down, across)))
     return Layout(planes, classes, (height, width), (down, across), *_PLANS[name])
 
 

@@ -6,6 +6,7 @@ from torch.nn.utils import parametrize
 
 Factors = tuple[Tensor, Tensor]  # (n, planes, height) and (n, planes, width); a plane is their outer product
 
+_MOST_DIRECTIONS = 48  # a longer kernel is learnt within the strongest directions of its patches
 _WHITENING_FLOOR = 1e-4  # of the largest variance among a patch's directions; weaker ones are not raised
 
 
@@ -20,9 +21,15 @@ class Stem(nn.Conv2d):
         if isinstance(images, Tensor):
             return super().forward(images.contiguous(memory_format=torch.channels_last))
         rows, columns = (v.unfold(-1, k, s) for v, k, s in zip(images, self.kernel_size, self.stride))
+        if parametrize.is_parametrized(self):  # whiten the patches, which is cheaper than forming the kernel
+            whitened = self.get_submodule("parametrizations.weight.0")
+            rows, columns = rows @ whitened.get_buffer("rows"), columns @ whitened.get_buffer("columns")
+            weight: Tensor = self.get_parameter("parametrizations.weight.original")
+        else:
+            weight = self.weight
         count, height, width = len(rows), rows.shape[2], columns.shape[2]
         # The products are ordered so that the result is channels-last, and no gradient is transposed.
-        kernel = self.weight.permute(1, 2, 3, 0).contiguous()  # (planes, k, k, channels)
+        kernel = weight.permute(1, 2, 3, 0).contiguous()  # (planes, k, k, channels)
         patches = columns.transpose(0, 1).flatten(1, 2)[:, None]  # (planes, 1, n * width, k)
         half = torch.bmm(patches.expand(*kernel.shape[:2], -1, -1).flatten(0, 1), kernel.flatten(0, 1))
         half = half.view(len(half), count, -1).transpose(0, 1)  # (n, planes * k, width * channels)
@@ -32,7 +39,7 @@ class Stem(nn.Conv2d):
 
 
 class _Whitened(nn.Module):
-    """The kernel R·Z·C of the weights Z that are trained."""
+    """The kernel R·Z·Cᵀ of the weights Z that are trained."""
 
     rows: Tensor
     columns: Tensor
@@ -43,32 +50,37 @@ class _Whitened(nn.Module):
         self.register_buffer("columns", columns)
 
     def forward(self, weight: Tensor) -> Tensor:
-        return self.rows @ weight @ self.columns
+        return self.rows @ weight @ self.columns.T
+
+    def right_inverse(self, kernel: Tensor) -> Tensor:
+        """The first Z: as many of a new kernel's random numbers as it needs, at He's scale."""
+        weight = kernel[:, :, : self.rows.shape[1], : self.columns.shape[1]]
+        return (weight * (kernel.numel() / weight.numel()) ** 0.5).contiguous()
 
 
 @torch.no_grad()
-def whiten(stem: Stem, images: Tensor) -> None:
+def whiten(stem: Stem, images: Tensor | Factors) -> None:
     """Train the kernel in coordinates where these images' patches are white, until `unwhiten`.
 
     A fault is a ripple of a per cent or less on the supply's sine. In plain coordinates every step is spent
-    on the sine. This changes how the kernel is learnt, not what the network can compute.
+    on the sine. The result is an ordinary convolution; only the way to it differs.
     """
+    if isinstance(images, Tensor):  # about 32 columns and 32 rows of each image
+        sides = [side[:, :, :: max(1, side.shape[2] // 32)] for side in (images.mT, images)]
+    else:
+        sides = list(images)
     inverse_roots = []
-    for lines, size, step in zip((images.mT, images), stem.kernel_size, stem.stride):
-        patches = (
-            lines[:, :, :: max(1, lines.shape[2] // 32)]
-            .unfold(3, size, step)
-            .reshape(-1, size)
-            .cpu()
-            .double()
-        )
+    for lines, size, step in zip(sides, stem.kernel_size, stem.stride):
+        patches = lines.unfold(-1, size, step).reshape(-1, size).cpu().double()
         variances, directions = torch.linalg.eigh(patches.T @ patches)
         gains = (variances / variances[-1].clamp(min=1e-30)).clamp(min=0).add(_WHITENING_FLOOR).rsqrt()
-        inverse_roots.append((directions * gains @ directions.T).float().to(images.device))
+        inverse_roots.append(
+            (directions * gains)[:, -_MOST_DIRECTIONS:].float().contiguous().to(lines.device)
+        )
     whitened = _Whitened(*inverse_roots)
-    rms = nn.functional.conv2d(images, whitened(stem.weight), stride=stem.stride).square().mean().sqrt()
-    whitened.rows /= rms if rms > 0 else 1
     parametrize.register_parametrization(stem, "weight", whitened)
+    rms = stem(images).square().mean().sqrt()
+    whitened.rows /= rms if rms > 0 else 1
 
 
 def unwhiten(stem: Stem) -> None:

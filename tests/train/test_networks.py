@@ -28,16 +28,19 @@ def test_the_fast_stem_is_the_plain_convolution_with_its_gradients(planes, kerne
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_a_whitened_network_gives_the_same_from_factors_and_from_images(name):
+def test_a_whitened_network_learns_alike_from_factors_and_from_images(name):
     torch.manual_seed(0)
-    vectors = torch.rand(4, 1, 500)
+    vectors = torch.rand(2, 1, 160)
     images = vectors[..., None] * vectors[:, :, None]
-    network = Network(plan(name, (1, 500, 500), 5))
-    whiten(network.stem, images)
-    fast = network((vectors, vectors))
+    network = Network(plan(name, (1, 160, 160), 5, rank_one=True))
+    whiten(network.stem, (vectors, vectors))
+    network.double()
+    fast, plain = network((vectors.double(), vectors.double())), network(images.double())
+    slopes = (torch.autograd.grad(logits.square().sum(), network.parameters()) for logits in (fast, plain))
+    torch.testing.assert_close(*slopes, atol=1e-5, rtol=1e-3)
     unwhiten(network.stem)
-    torch.testing.assert_close(fast, network(images), atol=1e-4, rtol=1e-3)
-    assert set(network.stem.state_dict()) == {"weight", "bias"}
+    torch.testing.assert_close(fast, network(images.double()), atol=1e-4, rtol=1e-3)
+    assert set(network.stem.state_dict()) == {"weight", "bias"} and network.stem.weight.shape[2:] == (60, 60)
 
 
 @pytest.mark.parametrize(("name", "convolutions"), [*zip(NETWORKS, (4, 7, 7, 13))])
@@ -65,7 +68,7 @@ def test_grad_cam_finds_the_patch_that_decides_the_class():
         optimizer.zero_grad()
         torch.nn.functional.cross_entropy(network(images), labels).backward()
         optimizer.step()
-    seen = explain(network, images[[1, 3]], labels[[1, 3]], (0, 1))
+    seen = explain(network, images[[1, 3]], labels[[1, 3]], images[[1, 3]])
     peaks = [np.unravel_index(heat.argmax(), heat.shape) for heat in seen.heat]
     assert peaks[0][0] < 16 < peaks[0][1] and peaks[1][1] < 16 < peaks[1][0]
     assert list(seen.feature_maps) == [1, 3, 7]

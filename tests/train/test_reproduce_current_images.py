@@ -1,0 +1,49 @@
+import functools
+import json
+
+import pytest
+
+from faultflux import InputError
+from faultflux.reproduce import current_images
+from faultflux.reproduce.current_images import Size, reproduce
+from faultflux.reproduce.write_up import markdown_table
+
+pytest.importorskip("torch")
+
+TINY = Size(
+    "tiny", motors=5, duration=0.1, images_per_class=40, schedule=(1, 10), swt_schedule=(1, 5), test_images=15
+)
+
+
+def test_both_protocols_are_run_written_up_and_not_run_twice(tmp_path, monkeypatch):
+    one_point = functools.partial(current_images.load_study, operation={"speed": [3000], "load": [10]})
+    monkeypatch.setattr(current_images, "load_study", one_point)
+    monkeypatch.setattr("faultflux.train.network_model._MOST_VALIDATION_IMAGES", 5)
+    monkeypatch.setattr("faultflux.train.network_model._SAMPLE_IMAGES", 2)
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda figure, path, dpi: path.touch())
+    results = reproduce(tmp_path, TINY, ["ipm-9s8p"], jobs=1)
+    paper, unseen = results["ipm-9s8p"].values()
+    assert len(paper) == len(unseen) == 15
+    assert all(found["leaks"] for found in paper.values())
+    folds = [
+        unseen["resnet9-autocorrelation" + suffix] for suffix in ("", *(f"-fold{k}" for k in range(2, 6)))
+    ]
+    assert len({fold["parts"]["test"]["motors"][0] for fold in folds}) == 5
+    page = (tmp_path / "README.md").read_text(encoding="utf-8")
+    assert f"| resnet9 | 98.62 | {100 * paper['resnet9-autocorrelation']['image_accuracy']:.1f} † |" in page
+    assert "shuffled windows (leaks)" in page and "![torque](ipm-9s8p/torque.png)" in page
+
+    monkeypatch.setattr(current_images, "fit_and_save", None)
+    monkeypatch.setattr(current_images, "write_up", lambda *arguments: None)
+    assert reproduce(tmp_path, TINY, ["ipm-9s8p"], jobs=1) == json.loads(json.dumps(results))
+
+
+def test_a_folder_of_other_things_is_left_alone(tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    with pytest.raises(InputError, match="something other than this experiment"):
+        reproduce(tmp_path, TINY)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_cell_stays_text():
+    assert markdown_table(["label"], [["a|<b>\n*"]]).splitlines()[2] == r"| a\|\<b\> \* |"
