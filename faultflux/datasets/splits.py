@@ -44,7 +44,12 @@ class Split:
         if self.leaks:
             return f"shuffled windows ({LEAK_WARNING})"
         unseen = f"unseen {self.by}s" if self.by in ("motor", "run") else f"unseen values of {self.by}"
-        return f"{unseen} at unseen {self.held_out}" if self.held_out else unseen
+        if self.held_out:
+            unseen += f" at unseen {self.held_out}"
+        tolerances = (self.test.study or {}).get("variation")
+        if self.by == "motor" and isinstance(tolerances, dict) and not any(tolerances.values()):
+            unseen += " (but all alike: the study has no variation)"
+        return unseen
 
 
 def split_windows(

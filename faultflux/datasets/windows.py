@@ -9,6 +9,7 @@ A `Windows` holds an index and no open file, so it can be pickled and shared wit
 """
 
 import dataclasses
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,7 +44,7 @@ class Windows:
     windowing: Windowing
     classes: tuple[str, ...]
     runs: tuple[dict[str, Any], ...]  # each run's attributes and its `name`; a selection keeps them all
-    generated: bool  # False for measured recordings
+    study: dict[str, Any] | None  # None for measured recordings
     run: np.ndarray  # for each window, its place in `runs`
     start: np.ndarray  # for each window, its first sample
     labels: np.ndarray  # for each window, its place in `classes`
@@ -87,6 +88,10 @@ class Windows:
     def attribute(self, key: str) -> np.ndarray:
         """For each window, an attribute of its run."""
         return np.array(self.run_values(key))[self.run]
+
+    @property
+    def generated(self) -> bool:
+        return self.study is not None
 
     @property
     def default_grouping(self) -> str:
@@ -136,7 +141,7 @@ def load_windows(
         rate, bandwidth = common_rate(rates)
         arrays = [f"runs/{run['name']}/{signal}" for run in runs]
         reader = SampleReader(file, arrays, columns, rates)
-        generated = "study" in file.attrs
+        study = json.loads(file.attrs["study"]) if "study" in file.attrs else None
     spare = reader.samples - length
     if spare.min() < 0:
         raise InputError(
@@ -150,7 +155,7 @@ def load_windows(
     classes, labels = np.unique([str(attrs["label"]) for attrs in runs], return_inverse=True)
     windowing = Windowing(signal, names, units, int(length), int(hop), rate, bandwidth)
     return Windows(
-        Path(path), windowing, tuple(classes.tolist()), runs, generated, run, start, labels[run], reader
+        Path(path), windowing, tuple(classes.tolist()), runs, study, run, start, labels[run], reader
     )
 
 

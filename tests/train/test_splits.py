@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -105,6 +107,13 @@ def test_a_ramp_through_a_held_out_speed_is_left_out(tmp_path):
         split_windows(windows, hold_out={"speed_profile": "ramp 1000 to 3000"}), "speed_profile"
     )
     assert len(train) == 4 and test == {"ramp 1000 to 3000"}
+
+
+def test_copies_of_one_motor_are_not_passed_off_as_unseen(windows):
+    alike = dataclasses.replace(
+        windows, study={"variation": {"magnet_scatter": 0.0, "fault_position": False}}
+    )
+    assert "all alike" in split_windows(alike).description
 
 
 def test_named_motors_can_be_held_out(windows):

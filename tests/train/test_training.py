@@ -1,10 +1,11 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
-from train.stand_ins import fleet, fleet_runs, write
+from train.stand_ins import fleet, fleet_runs, tones, write
 
 from faultflux import InputError
 from faultflux.cli import main
@@ -144,6 +145,13 @@ def test_only_a_model_is_replaced_and_only_when_asked(data, tmp_path, no_figures
         train(data, tmp_path, force=True, **QUICK)
     train(data, folder, force=True, model="cnn4", **QUICK)
     assert load_model(folder).settings.model == "cnn4" and (folder / "notes.txt").read_text() == "mine"
+
+
+def test_a_model_of_format_1_still_opens_and_answers_as_it_did():
+    model = load_model(Path(__file__).parent / "format_1_model")
+    rng = np.random.default_rng(5)
+    windows = [tones(rng, 50, fifth=fifth).T for fifth in (0.0, 0.15, 0.3)]
+    np.testing.assert_allclose(model.predict_proba(windows)[:, 1], [0.52, 0.6221, 0.8945], atol=2e-3)
 
 
 def test_a_damaged_or_newer_model_is_refused(data, tmp_path, no_figures):
