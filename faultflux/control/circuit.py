@@ -38,9 +38,7 @@ class Circuit(NamedTuple):
     terminals: np.ndarray  # (3, loops) line currents
     resistance: np.ndarray  # ohm
     leakage: np.ndarray  # H, outside the field model
-    to_vector: (
-        np.ndarray
-    )  # (loops,) complex: the space vector of the winding's ampere-turns, as a phase current
+    to_vector: np.ndarray  # (loops,) complex: the phase currents' space vector is to_vector @ currents
     from_vector: np.ndarray  # (loops,) complex: balanced loop currents are Re(vector * from_vector)
     winding_loops: int
     line_ratio: complex  # the line currents' space vector over the phase currents'
@@ -76,7 +74,7 @@ def build_circuit(coils: Coils, shorts: Sequence[Short] = ()) -> Circuit:
         terminals,
         resistance,
         coils.end_inductance * coil_currents.T @ coil_currents + np.diag(own_leakage),
-        2 / 3 * axes[coils.branch] @ coil_currents * branches / len(coils.branch),
+        2 / 3 * axes @ branch_currents,
         np.append(axes[:winding_loops].conj() / parallel, np.zeros(len(shorts))),
         int(winding_loops),
         cmath.rect(math.sqrt(3), -math.pi / 6) if coils.delta else 1 + 0j,

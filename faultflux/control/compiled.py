@@ -1,9 +1,6 @@
 """How the drive loop is compiled."""
 
-from numba import njit
+from faultflux.kernels import compiler
 
-# The loop allocates nothing, so it runs without numba's reference counts, which would double its cost.
-_UNCOUNTED: dict = {"_nrt": False}
-compiled = njit(
-    cache=True, fastmath={"contract", "arcp"}, error_model="numpy", forceinline=True, **_UNCOUNTED
-)
+# The loop allocates nothing, so it runs without numba's reference counts.
+compiled = compiler("control", fastmath={"contract", "arcp"}, forceinline=True, _nrt=False)

@@ -1,7 +1,7 @@
 """Discrete vector control: a speed PI, then current PIs in rotor axes, once each PWM period.
 
 The controller knows only the nominal healthy machine and what its sensors read. Its command takes effect
-one period later. Both integrators are held by back-calculation from the limited output.
+one period later. Both integrators are fed from the limited output, so neither winds up.
 """
 
 import math
@@ -90,6 +90,9 @@ def speed_demand(controller: Controller, memory: np.void, speed: float) -> float
 
 @compiled
 def integrate_speed(controller: Controller, memory: np.void, reachable: float, period: float) -> None:
+    """At the limit the integral rests, unless it is past the limit itself."""
+    if memory["limited"] and abs(memory["torque_integral"]) <= abs(reachable):
+        return
     memory["torque_integral"] += (
         controller.gains.speed_integral * period * (reachable - memory["torque_integral"])
     )

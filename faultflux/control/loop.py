@@ -17,8 +17,8 @@ from faultflux.control.controller import (
 )
 from faultflux.control.integrator import Loops, Modes
 from faultflux.control.inverter import Inverter, Legs, start_period
-from faultflux.control.plant import Table, look_up
 from faultflux.control.sensors import Sensors, read_angle, read_current
+from faultflux.control.table import Table, look_up
 
 FINISHED, NEEDS_PLANT, OVERCURRENT, OVERSPEED, NOT_FINITE = range(5)
 
@@ -191,7 +191,7 @@ def advance(
             twice_cosine = 2 - (drive.controller.pole_pairs * turn) ** 2
             for loop in range(n):  # exact for a sine wave at the fundamental
                 work.guess[loop] = twice_cosine * currents[0, loop] - currents[1, loop]
-            if not look_up(table, circuit, shaft["next_angle"], work.guess, work.tangent):
+            if not look_up(table, shaft["next_angle"], work.guess, work.tangent):
                 shaft["waiting"] = 1
                 return NEEDS_PLANT
         shaft["waiting"] = 0

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from faultflux.control.compiled import compiled
 
@@ -36,13 +35,11 @@ def read_angle(sensors: Sensors, angle: float) -> float:
     return _quantise(angle + sensors.angle_offset, sensors.angle_step)
 
 
-@njit(cache=True)
-def read_currents(sensors: Sensors, currents: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """A recording (samples, 3) through the same sensors."""
-    readings = np.empty_like(currents)
+@compiled
+def read_currents(sensors: Sensors, currents: np.ndarray, noise: np.ndarray) -> None:
+    """Pass a recording (samples, 3) through the same sensors, in place."""
     for sample in range(len(currents)):
         for phase in range(3):
-            readings[sample, phase] = read_current(
+            currents[sample, phase] = read_current(
                 sensors, phase, currents[sample, phase], noise[sample, phase]
             )
-    return readings

@@ -7,9 +7,10 @@ import numpy as np
 from numba import njit
 
 from faultflux.fem.material import Curve, reluctivities
+from faultflux.kernels import compiler
 
 UPPER = np.triu_indices(6)  # the order of an element's 21 matrix entries
-compiled = njit(cache=True, fastmath={"contract", "reassoc", "arcp"}, error_model="numpy")
+compiled = compiler("fem", fastmath={"contract", "reassoc", "arcp"})
 
 
 class Elements(NamedTuple):
@@ -26,7 +27,7 @@ class Reference(NamedTuple):
     weights: np.ndarray  # (3,)
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _gradient(gradients: np.ndarray, nodes: np.ndarray, potential: np.ndarray, e: int, q: int) -> tuple:
     x = y = 0.0
     for i in range(6):

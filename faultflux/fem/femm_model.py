@@ -36,7 +36,9 @@ class FemmModel:
     def solve(self, point: Point, start: None = None) -> Solution:
         return self._solve_all([point])[0]
 
-    def linearise(self, point: Point, sources: Sources, start: None = None) -> tuple[np.ndarray, None]:
+    def linearise(
+        self, point: Point, sources: Sources, start: None = None, rough: bool = False
+    ) -> tuple[np.ndarray, None]:
         coil = (
             self._machine.rated_phase_current
             * self._machine.winding.turns

@@ -52,8 +52,8 @@ class FieldSolver:
             x[mesh.elements[self._gap]] for x in (mesh.points, self._follows)
         )
         self._stator_turns, self._rotor_turns = mesh.turned(rotor=False), mesh.turned(rotor=True)
-        ring, slots, poles = len(mesh.rotor_ring), drawing.stator.count, drawing.rotor.count
-        self._pitches = {  # for each turn in ring nodes that whole pitches make up, how many of each
+        ring, slots, poles = mesh.segments, drawing.stator.count, drawing.rotor.count
+        self._pitches = {  # for each turn in segments that whole pitches make up, how many of each
             (slot * ring // slots + pole * ring // poles) % ring: (slot, pole)
             for slot in reversed(range(slots))
             for pole in range(poles)
@@ -62,14 +62,13 @@ class FieldSolver:
 
     def place(self, pose: Pose) -> None:
         """Move the rotor."""
-        ring = len(self.mesh.rotor_ring)
+        ring = self.mesh.segments
         position = pose.angle * ring / (2 * math.pi)
         turn = math.floor(position + 1e-9)
         beyond, rest = position - turn, turn % (ring // len(self._pitches))
         slots, poles = self._pitches[(turn - rest) % ring]
         self._angle, self._join = pose.angle, self._join_at(rest, beyond > 1e-9)
-        if beyond > 1e-9:
-            self._join.slide(beyond)
+        self._join.slide(beyond)
         self._renumbered = np.empty(len(self.mesh.points), int)
         self._renumbered[self._stator_turns[0]] = self._stator_turns[-slots]
         self._renumbered[self._rotor_turns[0]] = self._rotor_turns[poles]
@@ -77,9 +76,7 @@ class FieldSolver:
         back = cmath.exp(-2j * math.pi * slots / len(self._stator_turns))
         moved = self._gap_points + self._gap_follows * (back * pose.offset)
         assembly.reshape(self.elements, self._reference, self._gap, moved)
-        self._motions = self._gap_follows * np.stack(
-            np.broadcast_arrays(1j * self._gap_points, back, 1j * back)
-        )
+        self._motions = np.multiply.outer([back, 1j * back], self._gap_follows)
 
     def positions(self, pose: Pose) -> np.ndarray:
         """Where the nodes are in a pose."""
@@ -93,10 +90,17 @@ class FieldSolver:
         self._potential = join.expand @ minimise(
             self, first, join.gather @ self._renumber(load), tolerance, factorised, fresh
         )
-        self._force_gradients = assembly.virtual_work(
-            self.elements, self._potential, self._gap, self._motions
-        )
+        pull = assembly.virtual_work(self.elements, self._potential, self._gap, self._motions)
+        self._force_gradients = np.vstack([self._torque_gradient(), pull])
         return self._potential[self._renumbered]
+
+    def _torque_gradient(self) -> np.ndarray:
+        """Torque is the slope of the discrete energy with the angle, so power balances on any mesh."""
+        gap, join = assembly.Elements(*(array[self._gap] for array in self.elements)), self._join
+        reaction = assembly.internal_load(gap, self.curve, self._potential)
+        return -join.rate_transposed(reaction) - assembly.internal_load(
+            gap, self.curve, join.rate(self._potential)
+        )
 
     def forces(self) -> np.ndarray:
         """Torque about the rotor's centre, then the force on it in x and y, for the last solution."""

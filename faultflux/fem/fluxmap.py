@@ -2,28 +2,32 @@
 
 The unit of work and of the cache is a block: one rotor, one lattice node and one ring of offsets, at the
 angles that symmetry leaves. A block depends on nothing solved before, so a map grows without changing, and
-is the same however the work was shared. A motor's own map is a weighted sum of blocks.
+is the same however the work was shared.
 """
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from faultflux.cache import Arrays, cached, code_digest, digest, share_work
-from faultflux.faults import Demagnetization
 from faultflux.fem import offsets
 from faultflux.fem.geometry import draw
 from faultflux.fem.machine import Machine
 from faultflux.fem.model import Numerics, Point, Sources, field_model
-from faultflux.fem.severities import corners
-from faultflux.fem.state import Eccentricity
-from faultflux.fem.symmetry import Orbit, ampere_turns, orbit, standard_rotor
-from faultflux.fem.winding import lay_out
+from faultflux.fem.symmetry import (
+    Orbit,
+    ampere_turns,
+    orbit,
+    standard_currents,
+    standard_rotor,
+    winding_turns,
+)
+from faultflux.fem.winding import circulating_loops, lay_out
 
-CURRENT_STEP = 0.5  # of the rated current
+CURRENT_STEP = 0.2  # of the rated current
 FIRST_NODE = 0.25 + 0.5j  # in steps; no current and i_d = 0 then lie inside a cell, not on its edge
 BLOCKS_IN_MEMORY = 250e6  # bytes
 
@@ -43,12 +47,7 @@ class Block(NamedTuple):
     strengths: tuple[float, ...]  # in the rotor's standard form
     node: Node
     ring: int
-
-
-class Rotor(NamedTuple):
-    demagnetization: Sequence[Demagnetization]
-    scatter: np.ndarray  # (strips,) remanence over the nominal, before the faults
-    eccentricity: Eccentricity
+    further: tuple[float, ...] = ()  # A in each port beside the balanced currents, in standard form
 
 
 class FluxMap:
@@ -59,11 +58,14 @@ class FluxMap:
         self.angles = least * math.ceil(math.ceil(max(6 * slots, 24 * poles) / least) / numerics.angle_step)
         self.current_step = CURRENT_STEP * numerics.current_step * machine.rated_phase_current  # A
         field_inputs = machine.model_dump(
-            exclude={"name": True, "rating": True, "winding": {"resistance", "end_inductance", "connection"}}
+            exclude={"name": True, "rating": True, "winding": {"resistance", "end_inductance"}}
         )
         lattice = (numerics.backend, numerics.mesh_size, self.angles, self.current_step)
         self.name = digest(code_digest("fem"), field_inputs, lattice, detail)
-        self.orbit = lru_cache(maxsize=64)(lambda poles: orbit(machine, self.sources, self.angles, poles))
+        self.standard = lru_cache(maxsize=1024)(self._standard)
+        self._orbit = lru_cache(64)(
+            lambda moves: orbit(machine, self.sources, self.angles, self._turns, moves)
+        )
         self._loaded: dict[Block, np.ndarray] = {}
 
     @cached_property
@@ -78,7 +80,7 @@ class FluxMap:
         )
 
     def entry(self, block: Block) -> str:
-        return f"{self.name}/{digest(block.strengths)}_{block.node[0]}_{block.node[1]}_{block.ring}"
+        return f"{self.name}/{digest(block.strengths, block.further)}_{block.node[0]}_{block.node[1]}_{block.ring}"
 
     def solves(self, block: Block) -> int:
         return self._solved_angles(block) * offsets.RINGS[block.ring][1]
@@ -86,7 +88,7 @@ class FluxMap:
     def build(self, blocks: Sequence[Block]) -> None:
         """Solve those that are not in the cache, but for any that another process is at."""
         missing = [block for block in blocks if block not in self._loaded]
-        share_work((self.entry(block), lambda block=block: self._solve(block)) for block in missing)  # type: ignore[misc]
+        share_work((self.entry(block), partial(self._solve, block)) for block in missing)
 
     def load(self, block: Block) -> np.ndarray:
         """(solved angles, the ring's offsets, rows, columns), as `Model.linearise` gives them."""
@@ -99,93 +101,67 @@ class FluxMap:
         return table
 
     def _solved_angles(self, block: Block) -> int:
-        return self.orbit(standard_rotor(self.machine, np.array(block.strengths))[1]).solved
+        return self.standard(block.strengths, block.further)[2].solved
+
+    def _standard(
+        self, strengths: tuple[float, ...], further: tuple[float, ...]
+    ) -> tuple[tuple, tuple, Orbit]:
+        """The rotor and the further currents that are solved in place of these, and the way back."""
+        rotor, first_poles = standard_rotor(self.machine, np.array(strengths))
+        currents, ways = standard_currents(self._turns, np.array(further or [0.0] * len(self.sources.ports)))
+        moves = tuple((turn, pole) for turn, parity in ways for pole in first_poles if pole % 2 == parity)
+        return tuple(rotor.tolist()), tuple(currents.tolist()) if further else (), self._orbit(moves)
+
+    @cached_property
+    def _turns(self) -> dict[int, np.ndarray]:
+        return winding_turns(self.machine, self.sources.ports)
 
     def _solve(self, block: Block) -> Arrays:
-        model, strengths = field_model(self.machine, self.numerics), np.array(block.strengths)
+        """March along the angle, with each offset's solution started from its neighbours'."""
+        strengths, ring = np.array(block.strengths), offsets.ring_points(block.ring)
         current = (complex(*block.node) + FIRST_NODE) * self.current_step
-        tables: list = []
-        before: list = []  # the potentials at the last angle
-        for angle in 2 * math.pi / self.angles * np.arange(self._solved_angles(block)):
-            sides = ampere_turns(self.machine, angle, current)
-            here: list = []
-            for k, offset in enumerate(offsets.ring_points(block.ring)):
-                start = here[-1] if k else before[0] if before else None
-                if k and before and start is not None:  # a step round the ring is much as it was last time
-                    start = start + before[k] - before[k - 1]
-                table, potential = model.linearise(
-                    Point(angle, offset, sides, strengths), self.sources, start
-                )
-                tables.append(table)
-                here.append(potential)
-            before = here
-        return {"table": np.array(tables).reshape(-1, len(before), *tables[0].shape)}
+        further = np.array(block.further) @ self.sources.ports if block.further else 0.0
+        tables: dict[int, list[np.ndarray]] = {}
+        before: Sequence[Any] = [None] * len(ring)  # the potentials at the last angle
+        found = expected = np.zeros((len(ring), self._circulating.shape[1]))
+        # The first angle is repeated until the circulating currents are known.
+        for index in [0] * (2 if found.size else 0) + list(range(self._solved_angles(block))):
+            angle = 2 * math.pi * index / self.angles
+            sides = ampere_turns(self.machine, angle, current) + further
+            solved: list[tuple] = []
+            for k, (offset, start) in enumerate(zip(ring, before)):
+                if k:  # a step round the ring is much as it was at the last angle
+                    start = solved[-1][1] if start is None else solved[-1][1] + start - before[k - 1]
+                solved.append(self._tangent(Point(angle, offset, sides, strengths), expected[k], start))
+            row, before, circulating = zip(*solved)
+            trend = np.subtract(circulating, found) if index else 0.0
+            tables[index], found = list(row), np.array(circulating)
+            expected = found + trend
+        return {"table": np.array(list(tables.values()))}
+
+    def _tangent(
+        self, point: Point, circulating: np.ndarray, start: Any
+    ) -> tuple[np.ndarray, Any, np.ndarray]:
+        """The table of a point, as the tangent where these currents circulate. Also a start for a neighbour,
+        and the circulating currents that would give parallel branches equal flux linkage.
+
+        A running motor's are close to those, so what the inductances have to carry is small.
+        """
+        loops, ports = self._circulating, self.sources.ports
+        point = point._replace(ampere_turns=point.ampere_turns + loops @ circulating @ ports)
+        table, potential = field_model(self.machine, self.numerics).linearise(point, self.sources, start)
+        slopes = table[:, 1 : 1 + len(ports)] @ loops
+        table[:, 0] -= slopes @ circulating
+        return table, potential, -np.linalg.solve(loops.T @ slopes[:-3], loops.T @ table[:-3, 0])
+
+    @cached_property
+    def _circulating(self) -> np.ndarray:
+        """(ports, loops)."""
+        layout, loops = lay_out(self.machine), circulating_loops(self.machine)
+        carried = loops[layout.branch] if self.detail.coils else loops
+        return np.eye(len(self.sources.ports), len(carried)) @ carried
 
 
 @lru_cache(maxsize=4)
 def flux_map(machine: Machine, numerics: Numerics, detail: Detail) -> FluxMap:
     return FluxMap(machine, numerics, detail)
-
-
-def blocks_for(shared: FluxMap, rotor: Rotor, nodes: Sequence[Node]) -> list[Block]:
-    """The blocks that a motor's map needs at these nodes."""
-    solved = corners(shared.machine, rotor.demagnetization, rotor.scatter)
-    forms = [tuple(standard_rotor(shared.machine, corner.strengths)[0].tolist()) for corner in solved]
-    rings = range(offsets.rings_for(rotor.eccentricity.peak))
-    return [Block(form, node, ring) for form in forms for node in nodes for ring in rings]
-
-
-class _Term(NamedTuple):
-    strengths: tuple[float, ...]
-    orbit: Orbit
-    offset_weights: np.ndarray  # (solved angles, copies, offsets)
-    left: np.ndarray
-    right: np.ndarray
-
-
-class MotorMap:
-    """One motor's map, reduced to the caller's outputs and currents.
-
-    `outputs` (outputs, ports + 3) combines the ports' flux linkages, shaft torque and forces.
-    `port_currents` (ports, currents) gives each port's current for 1 A of each of the caller's.
-    """
-
-    def __init__(self, shared: FluxMap, rotor: Rotor, outputs: np.ndarray, port_currents: np.ndarray) -> None:
-        self.shared, self.rotor = shared, rotor
-        machine, pieces, ports = shared.machine, shared.sources.pieces, len(port_currents)
-        self._rings = offsets.rings_for(rotor.eccentricity.peak)
-        angles = 2 * math.pi / shared.angles * np.arange(shared.angles)
-        self._levered = outputs[None, :, ports, None] * rotor.eccentricity.lever(machine, angles)[:, None, :]
-        with_forces = np.vstack([outputs, np.eye(ports + 3)[-2:]])
-        self._terms = []
-        for corner in corners(machine, rotor.demagnetization, rotor.scatter):
-            form, first_poles = standard_rotor(machine, corner.strengths)
-            way = shared.orbit(first_poles)
-            offset = rotor.eccentricity.at(np.roll(angles, -way.first).reshape(-1, way.solved).T) * way.turn
-            inputs = np.zeros((way.columns.shape[1], 1 + port_currents.shape[1]))
-            inputs[0, 0] = corner.value_weight
-            inputs[1 : 1 + ports, 1:] = corner.slope_weight * port_currents
-            inputs[1 + ports :, 0] = pieces @ corner.shift / pieces.sum(axis=1)
-            weights = offsets.weights(offset, self._rings)
-            self._terms.append(
-                _Term(tuple(form.tolist()), way, weights, with_forces @ way.rows, way.columns @ inputs)
-            )
-
-    def columns(self, nodes: Sequence[Node]) -> list[np.ndarray]:
-        """For each node, (angles, outputs, 1 + currents): the values over a revolution, and their slopes."""
-        rings = range(self._rings)
-        self.shared.build(
-            [Block(t.strengths, node, ring) for t in self._terms for node in nodes for ring in rings]
-        )
-        totals = [sum(self._blend(term, node) for term in self._terms) for node in nodes]
-        return [total[:, :-2] + self._levered @ total[:, -2:] for total in map(np.asarray, totals)]
-
-    def _blend(self, term: _Term, node: Node) -> np.ndarray:
-        blocks = [self.shared.load(Block(term.strengths, node, ring)) for ring in range(self._rings)]
-        stencil = np.concatenate(blocks, axis=1)
-        solved, points, rows, columns = stencil.shape
-        tables = (term.offset_weights @ stencil.reshape(solved, points, -1)).reshape(
-            solved, -1, rows, columns
-        )
-        reduced = (term.left @ (tables @ term.right)).swapaxes(0, 1)
-        return np.roll(reduced.reshape(-1, *reduced.shape[2:]), term.orbit.first, axis=0)

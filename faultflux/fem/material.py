@@ -35,10 +35,10 @@ def fit_curve(b: np.ndarray, h: np.ndarray) -> Curve:
     mirrored = PchipInterpolator(np.append(-b[:0:-1], b), np.append(-h[:0:-1], h))
     even = PchipInterpolator(np.append(-step, knots), mirrored(np.append(-step, knots)))
     cubics = even.c[::-1, 1:].T * step ** np.arange(4)
-    return Curve(float(step), np.vstack([cubics, [h[-1], step * even(b[-1], 1), 0, 0]]))
+    return Curve(float(step), np.vstack([cubics, [h[-1], step * (h[-1] - h[-2]) / (b[-1] - b[-2]), 0, 0]]))
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def reluctivities(curve: Curve, b: float) -> tuple[float, float]:
     """H/B and dH/dB, in m/H, at a flux density above 0."""
     position = b / curve.step

@@ -49,11 +49,14 @@ class Sources:
 class Model(Protocol):
     def solve(self, point: Point, start: Any = None) -> Solution: ...
 
-    def linearise(self, point: Point, sources: Sources, start: Any = None) -> tuple[np.ndarray, Any]:
+    def linearise(
+        self, point: Point, sources: Sources, start: Any = None, rough: bool = False
+    ) -> tuple[np.ndarray, Any]:
         """The solution's table, and a start for a neighbour.
 
         Rows are each port's flux linkage, then torque and the two forces. Columns are the value, its slope
-        with each port's current, then its slope with each piece's strength.
+        with each port's current, then its slope with each piece's strength. `rough` slopes, good to
+        about a percent, are cheaper.
         """
         ...
 

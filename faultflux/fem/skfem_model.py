@@ -16,8 +16,9 @@ from faultflux.fem.mesh import build_mesh
 from faultflux.fem.model import Point, Solution, Sources, rotation
 from faultflux.fem.winding import lay_out
 
-TOLERANCE = 1e-8  # of Newton's last step, in the energy norm; the error left is far smaller
-FRESH_TANGENT = 3e-4  # how near the solution, in that norm, the tangent behind the slopes is taken
+# In the energy norm, relative to the solution: Newton's last step (the error left is far smaller), and
+# how far from the solution the tangent may have been taken.
+FOR_VALUES, FOR_SLOPES, FOR_ROUGH_SLOPES = (1e-8, math.inf), (1e-5, 5e-4), (3e-5, 3e-2)
 
 
 class Picture(NamedTuple):
@@ -47,17 +48,19 @@ class SkfemModel:
         offset = point.offset * self.mesh.drawing.gap * cmath.exp(-1j * self._first_slot)
         return Pose(point.angle - self._first_slot, offset)
 
-    def solve(self, point: Point, start: np.ndarray | None = None, fresh: float = math.inf) -> Solution:
+    def solve(
+        self, point: Point, start: np.ndarray | None = None, within: tuple[float, float] = FOR_VALUES
+    ) -> Solution:
         self.solver.place(self.pose(point))
         load = self._loads @ np.append(point.ampere_turns, point.strengths)
-        potential = self.solver.solve(load, start, TOLERANCE, fresh)
+        potential = self.solver.solve(load, start, *within)
         forces = self._to_machine @ self.solver.forces()
         return Solution(self._sides @ potential * self._length, forces * self._length, potential)
 
     def linearise(
-        self, point: Point, sources: Sources, start: np.ndarray | None = None
+        self, point: Point, sources: Sources, start: np.ndarray | None = None, rough: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        solution = self.solve(point, start, FRESH_TANGENT)
+        solution = self.solve(point, start, FOR_ROUGH_SLOPES if rough else FOR_SLOPES)
         port_loads, all_loads = self._source_loads(sources)
         slopes = (all_loads @ self.solver.responses(port_loads)).T * self._length  # the tangent is symmetric
         slopes[-3:] = self._to_machine @ slopes[-3:]

@@ -1,16 +1,21 @@
 """The join of rotor and stator along the sliding circle, and the matrix that it leaves to factorise.
 
-Nodes on the gap's side of the circle are no unknowns: they take the rotor's potential where they lie, from
-its quadratic shape functions. So the solution is continuous in the angle, and no element is distorted.
+Nodes on the gap's side of the circle are no unknowns: they take the rotor's potential, projected on each of
+their segments (the dual mortar method; Wohlmuth, 2000). So the solution is smooth in the angle, and no
+element is distorted.
 """
 
 import numpy as np
+from numpy.polynomial import polynomial
 from scipy import sparse
 
 from faultflux.fem import cholesky
 from faultflux.fem.assembly import UPPER, compiled
 from faultflux.fem.drawing import SAME_POINT
 from faultflux.fem.mesh import Mesh
+
+_GAUSS_POINTS, _GAUSS_WEIGHTS = 0.5 + np.array([-1, 0, 1]) * 0.15**0.5, np.array([5, 8, 5]) / 18
+_INVERSE_MASS = np.linalg.inv(np.array([[4, 2, -1], [2, 16, 2], [-1, 2, 4]]) / 30)
 
 
 def matrix_entries(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
@@ -22,7 +27,7 @@ def matrix_entries(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Join:
-    """Serves while the rotor has turned by `turn` ring nodes, exactly or (`between`) by less than one more.
+    """Serves while the rotor has turned by `turn` segments, exactly or (`between`) by less than one more.
 
     `expand` takes the unknowns to the nodes, and `gather` takes the nodes' loads to the unknowns.
     """
@@ -37,14 +42,24 @@ class Join:
         self.expand = sparse.csr_array((np.ones(terms.nnz), number[terms.indices], terms.indptr), terms.shape)
         self.gather = self.expand.T  # shares its weights
         self._weight_of = terms.data
-        self._weights = np.ones(8)
+        self._weights = np.ones(14)
+        self._slaves, self._masters = _ring_pairs(mesh, turn, True)
         self._sums = np.column_stack([places[target], entry, terms.data[a], terms.data[b]]).astype(np.uint32)
 
     def slide(self, beyond: float) -> None:
-        """Set the weights for a further turn of this share of the nodes' spacing."""
-        x = np.array([1 - beyond, 2 - beyond]) / 2  # along the rotor's segment
-        self._weights[2:] = np.column_stack([(1 - x) * (1 - 2 * x), 4 * x * (1 - x), x * (2 * x - 1)]).ravel()
+        """Set the weights for a further turn of this share of a segment."""
+        self._weights[2:] = polynomial.polyval(beyond, _MORTAR)
         self.expand.data[:] = self._weights[self._weight_of]
+        self._rates = polynomial.polyval(beyond, _MORTAR_SLOPE) * len(self._slaves) / (2 * np.pi)
+
+    def rate(self, potential: np.ndarray) -> np.ndarray:
+        """(nodes,): how the potential on the gap's side changes with the angle, if the rotor's is held."""
+        return np.bincount(
+            self._slaves.ravel(), (potential[self._masters] * self._rates).ravel(), len(potential)
+        )
+
+    def rate_transposed(self, load: np.ndarray) -> np.ndarray:
+        return np.bincount(self._masters.ravel(), (load[self._slaves] * self._rates).ravel(), len(load))
 
     def factorise(self, entries: np.ndarray) -> None:
         """Factorise the matrix that has these entries between nodes."""
@@ -52,21 +67,44 @@ class Join:
         cholesky.factorise(self.factor)
 
 
+def _shapes(x: np.ndarray) -> np.ndarray:
+    return np.array([(1 - x) * (1 - 2 * x), 4 * x * (1 - x), x * (2 * x - 1)])
+
+
+def _mortar_weights(beyond: float) -> np.ndarray:
+    """Those of the 7 rotor nodes under a corner node of the gap, then of the 5 under a middle node."""
+    early, late = beyond * _GAUSS_POINTS, beyond + (1 - beyond) * _GAUSS_POINTS  # along the gap's segment
+    overlap = np.zeros((3, 5))
+    overlap[:, :3] = beyond * _GAUSS_WEIGHTS * _shapes(early) @ _shapes(early + 1 - beyond).T
+    overlap[:, 2:] += (1 - beyond) * _GAUSS_WEIGHTS * _shapes(late) @ _shapes(late - beyond).T
+    start, middle, end = _INVERSE_MASS @ overlap
+    return np.append((np.append(end, (0, 0)) + np.append((0, 0), start)) / 2, middle)
+
+
+_SAMPLED = np.linspace(0, 1, 6)  # the weights are polynomials of degree 5
+_MORTAR = polynomial.polyfit(_SAMPLED, [_mortar_weights(beyond) for beyond in _SAMPLED], 5)
+_MORTAR_SLOPE = polynomial.polyder(_MORTAR)
+
+
+def _ring_pairs(mesh: Mesh, turn: int, between: bool) -> tuple[np.ndarray, np.ndarray]:
+    """(segments, terms): the gap's node and the rotor's in each term, in the order of the weights."""
+    own, under = (np.repeat([0, 1], [7, 5]), np.r_[-4:3, -2:3]) if between else (np.arange(2), np.arange(2))
+    corners = np.arange(0, len(mesh.rotor_ring), 2)[:, None]
+    return mesh.stator_ring[corners + own], mesh.rotor_ring[
+        (corners + under - 2 * turn) % len(mesh.rotor_ring)
+    ]
+
+
 def _terms(mesh: Mesh, turn: int, between: bool) -> tuple[np.ndarray, sparse.csr_array]:
     """The free nodes, and each node as a sum of them. A value names the term's weight: 1 is unity."""
-    ring = len(mesh.rotor_ring)
     is_free = abs(mesh.points) < mesh.drawing.outer_radius - SAME_POINT
     is_free[mesh.stator_ring] = False
     free = np.flatnonzero(is_free)
-    under = np.arange(ring) - turn - between  # the rotor's ring node at or just behind each gap node
-    spread = np.arange(3)[:, None] if between else under[None] % 2
-    masters = mesh.rotor_ring[(under - under % 2 + spread) % ring]
-    weight = 2 + 3 * (under % 2) + spread if between else np.ones_like(masters)
-    where = (
-        np.append(free, np.tile(mesh.stator_ring, len(masters))),
-        np.searchsorted(free, np.append(free, masters)),
+    nodes, masters = (np.append(free, side) for side in _ring_pairs(mesh, turn, between))
+    weight = np.append(np.ones_like(free), np.tile(np.arange(2, 14) if between else [1, 1], mesh.segments))
+    return free, sparse.csr_array(
+        (weight, (nodes, np.searchsorted(free, masters))), (len(is_free), len(free))
     )
-    return free, sparse.csr_array((np.append(np.ones_like(free), weight), where), (len(is_free), len(free)))
 
 
 def _products(terms: sparse.csr_array, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ symmetries exactly, so using them only skips solves.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -58,14 +59,32 @@ def winding_turns(machine: Machine, ports: np.ndarray) -> dict[int, np.ndarray]:
     return found
 
 
-def orbit(machine: Machine, sources: Sources, angles: int, first_poles: tuple[int, ...]) -> Orbit:
+def standard_currents(
+    turns: dict[int, np.ndarray], currents: np.ndarray
+) -> tuple[np.ndarray, list[tuple[int, int]]]:
+    """One form for further port currents wherever they flow, and each (turn, pole's parity) that gives it."""
+    readings = {
+        (turn, parity): ((-1) ** parity * currents @ permutation + 0.0).tolist()
+        for turn, permutation in turns.items()
+        for parity in (0, 1)
+    }
+    standard = max(readings.values())
+    return np.array(standard), [way for way, reading in readings.items() if reading == standard]
+
+
+def orbit(
+    machine: Machine,
+    sources: Sources,
+    angles: int,
+    turns: dict[int, np.ndarray],
+    moves: Sequence[tuple[int, int]],
+) -> Orbit:
+    """`moves` are the (turn in slots, first pole) that take the wanted problem to the solved one."""
     slots, poles = machine.stator.slots, machine.rotor.poles
     ports, pieces = len(sources.ports), len(sources.pieces)
-    turns = winding_turns(machine, sources.ports)
     ways = {
         (turn * angles // slots - pole * angles // poles) % angles: (turn, pole)
-        for turn in reversed(turns)
-        for pole in first_poles
+        for turn, pole in sorted(moves, reverse=True)
     }
     rows = np.zeros((len(ways), ports + 3, ports + 3))
     columns = np.zeros((len(ways), 1 + ports + pieces, 1 + ports + pieces))

@@ -54,6 +54,13 @@ class Layout:
         return np.roll(slot, -1, axis=0) - slot
 
 
+def circulating_loops(machine: Machine) -> np.ndarray:
+    """(branches, loops): currents that no line carries, between a phase's branches and round a delta."""
+    parallel = machine.winding.parallel_branches
+    between = np.kron(np.eye(3), np.diff(np.eye(parallel), axis=1))
+    return np.hstack([between, np.ones((3 * parallel, int(machine.winding.connection == "delta")))])
+
+
 def coil_pitch(machine: Machine) -> int:
     return machine.winding.coil_pitch or max(1, machine.stator.slots // machine.rotor.poles)
 

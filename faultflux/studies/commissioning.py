@@ -12,9 +12,10 @@ from faultflux.control.circuit import build_circuit
 from faultflux.control.controller import Controller
 from faultflux.control.references import References, find_references
 from faultflux.control.tuning import Gains, Margins, tune
-from faultflux.fem.fluxmap import FIRST_NODE, Block, FluxMap, blocks_for
+from faultflux.fem.fluxmap import CURRENT_STEP, FIRST_NODE, Block, FluxMap
 from faultflux.fem.machine import Machine
 from faultflux.fem.model import Numerics
+from faultflux.fem.motormap import blocks_for
 from faultflux.studies.coupling import coils_of, couple, map_for, rotor_of
 from faultflux.studies.fleet import IDEAL_SENSORS, NO_VARIATION, Motor, SensorErrors, Variation, draw_motor
 from faultflux.studies.study import DriveSettings, Study
@@ -25,10 +26,15 @@ def nominal_motor(machine: Machine) -> Motor:
     return draw_motor(machine, *exact, dead_time=0.0, seed=0, number=0)
 
 
+def _coarse(numerics: Numerics) -> Numerics:
+    """Means over the angle are smooth in the currents, and need only a coarse lattice."""
+    return numerics.model_copy(update={"current_step": max(numerics.current_step, 0.5 / CURRENT_STEP)})
+
+
 def nominal_blocks(study: Study) -> tuple[FluxMap, list[Block]]:
     """The healthy map up to the current limit, which the references are found from."""
     machine, motor = study.machine, nominal_motor(study.machine)
-    shared = map_for(machine, study.keys.solver, motor, [], ())
+    shared = map_for(machine, _coarse(study.keys.solver), motor, [], ())
     reach = machine.rating.overload * machine.rated_phase_current / shared.current_step
     low, high = complex(-reach, 0) - FIRST_NODE, complex(0, reach) - FIRST_NODE
     d, q = (
@@ -66,7 +72,7 @@ def _commission(
     resistance = machine.winding.resistance
 
     def design() -> Arrays:
-        circuit, plant = couple(machine, numerics, nominal_motor(machine), [], (), direct=False)
+        circuit, plant = couple(machine, _coarse(numerics), nominal_motor(machine), [], (), direct=False)
         limit = machine.rating.overload * machine.rated_phase_current
         references = find_references(plant, circuit, machine.pole_pairs, limit, drive.strategy == "mtpa")
         inductance = references.values[-1, 0, 2]

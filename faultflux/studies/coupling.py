@@ -1,20 +1,25 @@
 """The two couplings: a motor's field model as the drive's plant, mapped or solved at every step."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from faultflux.control.circuit import Circuit, Coils, Short, build_circuit
-from faultflux.control.plant import MappedPlant, Plant, empty_table
+from faultflux.control.plant import MappedPlant, Plant
+from faultflux.control.table import Lattice
 from faultflux.faults import Demagnetization, Fault, TurnShort
-from faultflux.fem.fluxmap import FIRST_NODE, Detail, FluxMap, MotorMap, Rotor, flux_map
+from faultflux.fem.fluxmap import FIRST_NODE, Detail, FluxMap, flux_map
 from faultflux.fem.machine import Machine
-from faultflux.fem.model import Numerics, Point, Sources, field_model
-from faultflux.fem.state import eccentricity, short_leakage, shorted_share, strengths
-from faultflux.fem.winding import lay_out
+from faultflux.fem.model import Numerics
+from faultflux.fem.motormap import Axes, MotorMap, Rotor
+from faultflux.fem.state import eccentricity, short_fraction, short_leakage, shorted_share
+from faultflux.fem.winding import circulating_loops, lay_out
+from faultflux.studies.direct import DirectPlant
 from faultflux.studies.fleet import Motor
+
+SHORT_STEP = 4  # between a short's lattice nodes, in steps of i_d and i_q
+SLOT_LEAKAGE = 0.5  # a slot's permeance over that of a tooth's gap, roughly
 
 
 class Probe(NamedTuple):
@@ -78,7 +83,7 @@ def couple(
     shorts = [
         Short(shorted_share(machine, fault), fault.resistance, short_leakage(machine, fault))
         for fault in faults
-        if isinstance(fault, TurnShort)
+        if isinstance(fault, TurnShort) and short_fraction(machine, fault) > 0
     ]
     circuit = build_circuit(coils_of(machine, motor.resistance), shorts)
     shared, rotor = map_for(machine, numerics, motor, faults, record), rotor_of(motor, faults)
@@ -89,45 +94,40 @@ def couple(
     outputs = [port_currents.T @ rows[:ports], rows[ports]]
     outputs += [np.hstack([p.coils, p.teeth])[:, :ports] @ rows[:ports] for p in probes_for(machine, record)]
     combined = np.vstack([*outputs, rows[-2:]] if "force" in record else outputs)
-    if direct:
-        return circuit, DirectPlant(machine, numerics, rotor, combined, port_currents, shared.sources.ports)
-    table = empty_table(FIRST_NODE, shared.current_step, machine.pole_pairs)
-    return circuit, MappedPlant(
-        MotorMap(shared, rotor, combined, port_currents).columns, table, circuit, len(combined)
+    axes = _short_axes(machine, circuit, ports, SHORT_STEP * shared.current_step)
+    lattice = Lattice(
+        machine.pole_pairs,
+        FIRST_NODE,
+        circuit.to_vector / shared.current_step,
+        circuit.from_vector * shared.current_step,
+        np.eye(len(circuit.resistance))[circuit.winding_loops :]
+        / axes.currents[:, circuit.winding_loops :].sum(axis=1)[:, None],
+        axes.currents,
     )
+    if direct:
+        return circuit, DirectPlant(shared, rotor, combined, port_currents, lattice)
+    columns = MotorMap(shared, rotor, combined, port_currents, axes).columns
+    return circuit, MappedPlant(columns, lattice, len(combined))
 
 
-class DirectPlant:
-    """Solves the field, with the motor's exact offset and magnets, whenever the drive asks."""
+def _short_axes(machine: Machine, circuit: Circuit, ports: int, step: float) -> Axes:
+    """A lattice axis for each short: its current, with those that it induces between branches.
 
-    def __init__(
-        self,
-        machine: Machine,
-        numerics: Numerics,
-        rotor: Rotor,
-        outputs: np.ndarray,
-        port_currents: np.ndarray,
-        ports: np.ndarray,
-    ) -> None:
-        self.outputs, self.table = len(outputs), empty_table()
-        self._machine, self._model, self._eccentricity = (
-            machine,
-            field_model(machine, numerics),
-            rotor.eccentricity,
-        )
-        self._strengths = rotor.scatter * strengths(machine, rotor.demagnetization)
-        self._loops = port_currents.T @ ports
-        self._forces, self._torque_row = outputs[:, -3:], len(self._loops)
-        self._linking = np.flatnonzero(~self._forces.any(axis=1))
-        self._sources = Sources(outputs[self._linking, :-3] @ ports, np.empty((0, len(self._strengths))))
-        self._start = None
-
-    def tangent(self, angle: float, currents: np.ndarray) -> np.ndarray:
-        angle %= 2 * math.pi
-        point = Point(angle, complex(self._eccentricity.at(angle)), currents @ self._loops, self._strengths)
-        table, self._start = self._model.linearise(point, self._sources, self._start)
-        table = table[:, : 1 + len(currents)]
-        tangent = self._forces @ table[-3:]
-        tangent[self._linking] = table[:-3]
-        tangent[self._torque_row] += self._eccentricity.lever(self._machine, angle) @ table[-2:]
-        return tangent
+    The field is solved with the nearest whole number of coils shorted, so that a sweep shares its solves.
+    `step` is in A, as a phase current.
+    """
+    layout, slow = lay_out(machine), circuit.winding_loops
+    loops = circulating_loops(machine)
+    circulating = loops[layout.branch]
+    gap_mmf = np.cumsum(layout.conductors.reshape(layout.coils, -1, 2).sum(axis=2), axis=1)
+    gap_mmf -= gap_mmf.mean(axis=1, keepdims=True)
+    inductance = gap_mmf @ gap_mmf.T + SLOT_LEAKAGE * layout.conductors @ layout.conductors.T
+    induced = -np.linalg.solve(circulating.T @ inductance @ circulating, circulating.T @ inductance)
+    solved, currents = [], []
+    for loop in range(slow, len(circuit.resistance)):
+        share = -circuit.coil_currents[:, loop]
+        whole = ((share >= 0.5) | (share == share.max())) * step * 3 / layout.branches
+        solved.append(np.eye(ports, layout.coils) @ -whole)
+        currents.append(np.eye(len(circuit.resistance))[loop] * (share @ whole) / (share @ share))
+        currents[-1][:slow] = loops[:slow] @ induced @ -whole
+    return Axes(np.reshape(solved, (-1, ports)), np.reshape(currents, (-1, len(circuit.resistance))))

@@ -44,8 +44,8 @@ class Recorder:
             in_shorts = self._centred(log.mean_currents[:, circuit.winding_loops :])
         else:
             currents = log.ripple[self.kept]
-            lines = self._sampled(currents @ circuit.terminals.T)
-            measured = read_currents(self.motor.sensors, lines, random.standard_normal(lines.shape))
+            measured = np.ascontiguousarray(self._sampled(currents @ circuit.terminals.T))
+            read_currents(self.motor.sensors, measured, random.standard_normal(measured.shape))
             in_shorts = currents[:, circuit.winding_loops :]
             slopes = np.repeat(log.torque_slopes, self.fine // self.steps, axis=0)[self.kept]
             torque = torque + (slopes * (currents - self._on_grid(log.currents, 1 / self.steps))).sum(axis=1)

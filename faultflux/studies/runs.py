@@ -14,7 +14,8 @@ from faultflux.control.loop import Demand, Drive, Mechanics
 from faultflux.control.plant import cell_nodes
 from faultflux.datasets.store import Run, Signal
 from faultflux.faults import Fault
-from faultflux.fem.fluxmap import FIRST_NODE, Block, FluxMap, blocks_for
+from faultflux.fem.fluxmap import FIRST_NODE, Block, FluxMap
+from faultflux.fem.motormap import blocks_for
 from faultflux.fem.state import eccentricity, strengths
 from faultflux.studies.classes import Variant, fault_attributes, faults_of
 from faultflux.studies.commissioning import commission
@@ -88,11 +89,12 @@ class Bench:
         for _, faults in self.histories():
             shared = map_for(study.machine, keys.solver, self.motor, faults, keys.record)
             left = float(strengths(study.machine, faults).mean()) if keys.operation.mode == "speed" else 1.0
-            nodes = set()
+            nodes: set = set()
             for place in self.batch.points:
                 with contextlib.suppress(RunFailed):
                     for current in needed_currents(study, self.drive, self.points[place], max(left, 0.1)):
-                        nodes.update(cell_nodes(current / shared.current_step - FIRST_NODE))
+                        position = current / shared.current_step - FIRST_NODE
+                        nodes.update(cell_nodes([position.real, position.imag]))
             yield shared, blocks_for(shared, rotor_of(self.motor, faults), sorted(nodes))
 
     def runs(self) -> list[Run]:
@@ -132,6 +134,9 @@ class Bench:
                 "the PWM frequency is too low for this speed, or for this winding's time constant"
             )
         angle = random.uniform(0, 2 * math.pi) * any(study.keys.variation.model_dump().values())
+        angle -= (
+            (time.margin - 1) * self.drive.inverter.period * point.speed.values[0] * RPM
+        )  # alike at any rate
         shares = time.shares(np.arange(time.periods + 1))
         demand = Demand(
             point.speed.at(shares) * RPM,

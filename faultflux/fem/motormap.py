@@ -1,0 +1,125 @@
+"""One motor's map, as a weighted sum of the blocks that all motors of its machine share."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from faultflux.faults import Demagnetization
+from faultflux.fem import offsets
+from faultflux.fem.fluxmap import Block, FluxMap, Node
+from faultflux.fem.severities import Corner, corners
+from faultflux.fem.state import Eccentricity
+
+
+class Rotor(NamedTuple):
+    demagnetization: Sequence[Demagnetization]
+    scatter: np.ndarray  # (strips,) remanence over the nominal, before the faults
+    eccentricity: Eccentricity
+
+
+class Axes(NamedTuple):
+    """Lattice axes beyond i_d and i_q, as the currents of one step along each."""
+
+    solved: np.ndarray  # (axes, ports) A: what the field is solved with
+    currents: np.ndarray  # (axes, the caller's currents) A: the nearest that the caller's circuit can carry
+
+
+def blocks_for(shared: FluxMap, rotor: Rotor, nodes: Sequence[Node]) -> list[Block]:
+    """The blocks that a motor's map needs at these nodes."""
+    solved = corners(shared.machine, rotor.demagnetization, rotor.scatter)
+    forms = [shared.standard(tuple(corner.strengths.tolist()), ())[0] for corner in solved]
+    rings = range(offsets.rings_for(rotor.eccentricity.peak))
+    return [Block(form, node, ring) for form in forms for node in nodes for ring in rings]
+
+
+class _Term:
+    """The part of a map that comes from one solved rotor."""
+
+    def __init__(
+        self,
+        motor: "MotorMap",
+        corner: Corner,
+        eccentricity: Eccentricity,
+        further: np.ndarray,
+        shift: np.ndarray,
+    ) -> None:
+        """`further` port currents are solved with, and `shift` ones added through the inductances."""
+        self.shared = shared = motor.shared
+        pieces, (ports, currents) = shared.sources.pieces, motor.port_currents.shape
+        key = tuple(corner.strengths.tolist()), tuple(further.tolist()) if further.any() else ()
+        self.strengths, self.further, self.orbit = shared.standard(*key)
+        self.rings = offsets.rings_for(eccentricity.peak)
+        angles = np.roll(motor.angles, -self.orbit.first).reshape(-1, self.orbit.solved).T
+        self.offset_weights = offsets.weights(eccentricity.at(angles) * self.orbit.turn, self.rings)
+        inputs = np.zeros((self.orbit.columns.shape[1], 1 + currents))
+        inputs[:, 0] = np.r_[corner.value_weight, shift, pieces @ corner.shift / pieces.sum(axis=1)]
+        inputs[1 : 1 + ports, 1:] = corner.slope_weight * motor.port_currents
+        self.left, self.right = motor.with_forces @ self.orbit.rows, self.orbit.columns @ inputs
+
+    def blocks(self, node: Node) -> list[Block]:
+        return [Block(self.strengths, node, ring, self.further) for ring in range(self.rings)]
+
+    def column(self, node: Node) -> np.ndarray:
+        stencil = np.concatenate([self.shared.load(block) for block in self.blocks(node)], axis=1)
+        solved, points, rows, columns = stencil.shape
+        tables = (self.offset_weights @ stencil.reshape(solved, points, -1)).reshape(
+            solved, -1, rows, columns
+        )
+        reduced = (self.left @ (tables @ self.right)).swapaxes(0, 1)
+        return np.roll(reduced.reshape(-1, *reduced.shape[2:]), self.orbit.first, axis=0)
+
+
+class MotorMap:
+    """A map reduced to the caller's outputs and currents.
+
+    `outputs` (outputs, ports + 3) combines the ports' flux linkages, shaft torque and forces.
+    `port_currents` (ports, currents) gives each port's current for 1 A of each of the caller's.
+
+    Along the further axes only the nominal machine is solved. What this motor differs from it by is taken
+    with no current along them, and carried on by its slopes.
+    """
+
+    def __init__(
+        self, shared: FluxMap, rotor: Rotor, outputs: np.ndarray, port_currents: np.ndarray, axes: Axes
+    ) -> None:
+        self.shared, self.port_currents, self._axes = shared, port_currents, axes
+        self.angles = 2 * math.pi / shared.angles * np.arange(shared.angles)
+        ports = len(port_currents)
+        self.with_forces = np.vstack([outputs, np.eye(ports + 3)[-2:]])
+        self._levered = (
+            outputs[:, ports, None] * rotor.eccentricity.lever(shared.machine, self.angles)[:, None]
+        )
+        solved, none = corners(shared.machine, rotor.demagnetization, rotor.scatter), np.zeros(ports)
+        self._own = [_Term(self, corner, rotor.eccentricity, none, none) for corner in solved]
+        self._healthy = corners(shared.machine, [], np.ones_like(rotor.scatter))[0]
+        self._nominal: dict[tuple[int, ...], _Term] = {}
+        self._differences: dict[Node, np.ndarray] = {}
+
+    def columns(self, nodes: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
+        """For each node, (angles, outputs, 1 + currents): the values over a revolution, and their slopes."""
+        split = [((d, q), tuple(further)) for d, q, *further in nodes]
+        needs = [(term, node) for node, _ in split for term in self._own]
+        needs += [(self._nominal_at(further), node) for node, further in split if further]
+        self.shared.build([block for term, node in needs for block in term.blocks(node)])
+        totals = [self._column(node, further) for node, further in split]
+        return [total[:, :-2] + self._levered @ total[:, -2:] for total in totals]
+
+    def _column(self, node: Node, further: tuple[int, ...]) -> np.ndarray:
+        if not further:
+            return np.sum([term.column(node) for term in self._own], axis=0)
+        if node not in self._differences:
+            self._differences[node] = self._column(node, ()) - self._nominal_at((0,) * len(further)).column(
+                node
+            )
+        column = self._nominal_at(further).column(node) + self._differences[node]
+        column[..., 0] += self._differences[node][..., 1:] @ (further @ self._axes.currents)
+        return column
+
+    def _nominal_at(self, further: tuple[int, ...]) -> _Term:
+        if further not in self._nominal:
+            solved = further @ self._axes.solved
+            shift = self.port_currents @ (further @ self._axes.currents) - solved
+            self._nominal[further] = _Term(self, self._healthy, Eccentricity(), solved, shift)
+        return self._nominal[further]

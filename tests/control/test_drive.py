@@ -1,0 +1,148 @@
+"""The drive loop on a machine with constant inductances, against motulator and closed forms."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rig import LinearMachine, demand, space_vector
+
+from faultflux.control.circuit import PHASES
+from faultflux.control.drive import RunFailed, Stage, simulate, steady_reference
+from faultflux.control.inverter import Inverter, dead_time_delay, idle_legs, start_period
+from faultflux.control.tuning import tune
+
+
+@pytest.fixture(scope="module")
+def machine():
+    return LinearMachine()
+
+
+def run(machine, drive, *wanted, **options):
+    return simulate(drive, demand(*wanted, **options), [Stage(0, machine.circuit, machine.plant)], 0.0)
+
+
+def test_currents_match_motulator_for_the_same_switching(machine):
+    from motulator.common.control import PWM
+    from motulator.drive import model
+    from motulator.drive.utils import SynchronousMachinePars
+
+    speed, samples = 250.0, 20
+    torque = np.repeat([3.0, 12.0, -8.0], 100)
+    log = run(machine, machine.drive(imposed=True), speed, torque, samples=samples)
+    ours = space_vector(log.ripple @ machine.circuit.terminals.T)
+
+    class Replay:
+        duties = iter(np.repeat([PWM().duty_ratios(u, 320.0) for u in log.samples["voltage"]], 2, axis=0))
+
+        def __call__(self, _):
+            return machine.period / 2, next(self.duties)
+
+        def post_process(self):
+            pass
+
+    constants = SynchronousMachinePars(
+        n_p=machine.pole_pairs, R_s=machine.resistance, L_d=machine.l_d, L_q=machine.l_q, psi_f=machine.flux
+    )
+    start = machine.flux + machine.l_d * ours[0].real + 1j * machine.l_q * ours[0].imag
+    peer = model.Drive(
+        model.VoltageSourceConverter(320.0),
+        model.SynchronousMachine(constants, psi_s0=start),
+        model.ExternalRotorSpeed(lambda t: speed + 0 * t),
+    )
+    peer.pwm, peer.delay = model.CarrierComparison(N=2**24), lambda duties: duties
+    model.Simulation(peer, Replay()).simulate(t_stop=298 * machine.period)
+    times = np.arange(297 * samples) * machine.period / samples
+    theirs = np.interp(times, peer.machine.data.t, peer.machine.data.i_ss)
+    error, ripple = abs(ours[: len(times)] - theirs), abs(np.diff(theirs[: 50 * samples], 2))
+    assert error.max() < 0.005 * abs(theirs).max()
+    assert error[::samples].max() < 0.0005 * abs(theirs).max()
+    assert ripple.max() > 0.05
+
+
+@given(st.floats(0, 0.999), st.floats(-np.pi, np.pi))
+def test_svpwm_has_the_commanded_mean_and_equal_zero_vectors(length, angle):
+    inverter, legs = Inverter(300.0, 1e-4, 0.0), idle_legs()
+    voltage = length * 300 / np.sqrt(3) * np.exp(1j * angle)
+    start_period(inverter, legs, voltage)
+    duties = (legs.falls - legs.due) / inverter.period
+    assert 2 / 3 * 300 * duties @ PHASES == pytest.approx(voltage, abs=1e-9)
+    assert duties.min() == pytest.approx(1 - duties.max(), abs=1e-12)
+    np.testing.assert_allclose(legs.falls + legs.due, inverter.period)
+
+
+def test_a_current_that_reaches_zero_in_the_dead_time_stays_there():
+    falling, rising = -2e4, 6e4
+    delay = dead_time_delay(1e-6, 0.005, falling, rising - falling)
+    assert 0.005 + falling * delay + rising * (1e-6 - delay) == pytest.approx(0, abs=1e-12)
+    assert [dead_time_delay(1e-6, current, falling, 8e4) for current in (1.0, -1.0)] == [1e-6, 0]
+
+
+def test_dead_time_costs_its_textbook_voltage(machine):
+    logs = [
+        run(machine, machine.drive(dead_time=t, imposed=True), 100.0, np.full(4000, 10.0))
+        for t in (0.0, 2e-6)
+    ]
+    turns = slice(-2094, None)
+    back = np.exp(-1j * 300 * machine.period * np.arange(3999))[turns]
+    extra = np.mean((logs[1].samples["voltage"] - logs[0].samples["voltage"])[turns] * back)
+    current = np.mean(space_vector(logs[0].samples["current"])[turns] * back)
+    assert abs(extra) == pytest.approx(4 / np.pi * 320 * 2e-6 / machine.period, rel=0.02)
+    assert abs(np.angle(extra / current)) < 0.1
+
+
+def test_references_are_the_closed_form_mtpa_then_weaken_the_field(machine):
+    drive = machine.drive()
+    for torque in (2.0, 10.0, -15.0):
+        current = steady_reference(drive, 10.0, torque)[1]
+        saliency = 2 * (machine.l_q - machine.l_d)
+        best = machine.flux / saliency - np.hypot(machine.flux / saliency, current.imag)
+        assert machine.torque(current) == pytest.approx(torque, rel=2e-3)
+        assert current.real == pytest.approx(best, abs=0.1)
+    current = steady_reference(drive, 600.0, 5.0)[1]
+    flux = abs(machine.flux + machine.l_d * current.real + 1j * machine.l_q * current.imag)
+    assert machine.torque(current) == pytest.approx(5, rel=5e-3)
+    assert 1800 * flux + machine.resistance * abs(current) == pytest.approx(0.92 * 320 / np.sqrt(3), rel=0.01)
+
+
+def test_the_speed_loop_recovers_promptly_from_saturation(machine):
+    speed = np.repeat([50.0, 350.0], [200, 3000])
+    log = run(machine, machine.drive(), speed, 2.0)
+    limited = np.flatnonzero(log.samples["limited"])
+    assert len(limited) > 300
+    assert log.samples["speed"].max() < 350 + 0.05 * 300
+    assert abs(log.samples["speed"][limited[-1] + 1200 :] - 350).max() < 0.5
+    assert log.outputs[-1, 0] == pytest.approx(2, abs=0.02)
+
+
+def test_the_current_loop_recovers_promptly_from_the_voltage_limit(machine):
+    drive = machine.drive(dc_link=150.0, imposed=True)
+    blind = drive.controller.references._replace(flux_step=1e-9)  # no field weakening, so it saturates
+    drive = drive._replace(controller=drive.controller._replace(references=blind))
+    log = run(machine, drive, 200.0, np.repeat([1.0, 20.0, 1.0], 1000))
+    assert abs(log.samples["voltage"]).max() <= 150 / np.sqrt(3) * (1 + 1e-12)
+    assert abs(log.samples["error"][1900]) > 5
+    assert abs(log.samples["error"][2120:]).max() < 0.1
+
+
+def test_a_run_that_goes_non_finite_fails(machine):
+    with pytest.raises(RunFailed, match="non-finite"):
+        run(machine, machine.drive(), 100.0, np.repeat([1.0, np.nan], 50))
+
+
+def test_margins_follow_the_delay():
+    """With no resistance the loop is an integrator, a PI zero and a delay of one and a half periods."""
+    margins = tune(1e-4, 500, 20, 0.0, 1.0)[1]
+    assert margins.current_phase_margin_deg == pytest.approx(
+        90 - 360 * 500 * 1.5e-4 - np.degrees(np.arctan(1 / 8)), abs=1
+    )
+    assert margins.speed_phase_margin_deg == pytest.approx(
+        90 - np.degrees(np.arctan(1 / 4) + np.arctan(1 / 10)), abs=2
+    )
+
+
+@pytest.mark.parametrize(
+    ("bandwidths", "key"), [((1800, 20), "current"), ((9000, 20), "current"), ((200, 600), "speed")]
+)
+def test_an_unstable_tuning_is_refused(bandwidths, key):
+    with pytest.raises(ValueError, match=f"{key}_bandwidth.*unstable"):
+        tune(1e-4, *bandwidths, 50.0, 1.0)

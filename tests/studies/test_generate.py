@@ -1,0 +1,254 @@
+"""Studies, fleets and files, through the API and the command line."""
+
+import json
+import subprocess
+import sys
+import tomllib
+
+import h5py
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rig import COARSE, run_study, values
+
+from faultflux import InputError
+from faultflux.cli import main
+from faultflux.config import builtin_names, builtin_text
+from faultflux.datasets import info
+from faultflux.faults import Demagnetization, TurnShort, parse_fault
+from faultflux.faults.records import KINDS
+from faultflux.generate import generate
+from faultflux.studies import load_study
+from faultflux.studies.runs import Bench, batches
+
+SMALL = """
+duration = 0.05
+motors = 2
+solver = { mesh_size = 2.0, angle_step = 3, current_step = 5 }
+[operation]
+speed = [1000, { ramp = [1000, 1050] }]
+load = { min = 3, max = 4 }
+[classes]
+He = []
+"Se/1" = [{ static_eccentricity = [0.02, 0.03] }]
+Weak = [{ demagnetization = { min = 0.1, max = 0.2 }, poles = { adjacent = 2 } }]
+"""
+
+
+@pytest.fixture
+def study(tmp_path):
+    (tmp_path / "study.toml").write_text(SMALL)
+    return tmp_path / "study.toml"
+
+
+def contents(path):
+    with h5py.File(path) as file:
+        return {
+            (name, key): array[:].tobytes()
+            for name, run in file["runs"].items()
+            for key, array in run.items()
+        }
+
+
+def test_the_file_has_the_documented_form(study, tmp_path):
+    done = generate(study, tmp_path / "data.h5", jobs=1)
+    assert (done.runs, done.failed) == (16, {})
+    assert info(done.path)["classes"] == {"He": 4, "Se/1": 8, "Weak": 4}
+    with h5py.File(done.path) as file:
+        assert file.attrs["format"] == "faultflux"
+        assert json.loads(file.attrs["study"])["drive"]["pwm_frequency"] == 10_000
+        run = file["runs/Se%2F1_g001_m001_p01"]
+        assert (run.attrs["label"], run.attrs["motor"], run.attrs["severity"]) == ("Se/1", 1, 0.03)
+        assert (run.attrs["speed"], run.attrs["speed_profile"]) == (1025, "ramp 1000 to 1050")
+        form = {key: (a.shape, a.attrs["units"], a.attrs["measurable"]) for key, a in run.items()}
+        assert form == {
+            "current": ((500, 3), "A", 1),
+            "voltage": ((500, 3), "V", 1),
+            "speed": ((500,), "rpm", 1),
+            "angle": ((500,), "rad", 1),
+            "torque": ((500,), "N·m", 0),
+        }
+        assert list(run["current"].attrs["channels"]) == ["a", "b", "c"]
+        steps = run["current"][:] / run.attrs["sensor_step"]
+        np.testing.assert_allclose(steps, steps.round(), atol=1e-3)
+
+
+def test_results_do_not_depend_on_the_workers_the_cache_or_other_runs(study, tmp_path, monkeypatch):
+    alone = contents(generate(study, tmp_path / "one.h5", jobs=1).path)
+    command = [sys.executable, "-m", "faultflux", "generate", study, "--jobs", "2", "-o"]
+    monkeypatch.setenv("FAULTFLUX_CACHE", str(tmp_path / "cache"))
+    racing = [
+        subprocess.Popen([*command, tmp_path / name], stderr=subprocess.DEVNULL) for name in ("a.h5", "a.h5")
+    ]
+    assert sorted(job.wait() for job in racing) == [0, 2]  # a duplicate job leaves the first one's file alone
+    assert contents(tmp_path / "a.h5") == alone
+    more = contents(generate(study, tmp_path / "more.h5", jobs=1, motors=3).path)
+    assert alone.items() < more.items()
+    assert contents(generate(study, tmp_path / "other.h5", jobs=1, seed=2).path) != alone
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_failed_runs_are_recorded_and_reported(study, tmp_path, capsys):
+    study.write_text(SMALL.replace("{ min = 3, max = 4 }", "[4, 99]"))
+    assert main(["generate", str(study), "-o", str(tmp_path / "data.h5"), "--jobs", "1"]) == 1
+    assert "it needs 99 N·m" in capsys.readouterr().err
+    summary = info(tmp_path / "data.h5")
+    assert (summary["runs"], len(summary["failed"])) == (16, 16)
+    assert {run["load"] for run in summary["failed"]} == {99}
+
+
+def test_an_existing_file_is_kept(study, tmp_path):
+    (tmp_path / "data.h5").write_text("mine")
+    assert main(["generate", str(study), "-o", str(tmp_path / "data.h5")]) == 2
+    assert (tmp_path / "data.h5").read_text() == "mine"
+
+
+def test_a_motor_is_the_same_in_every_class_and_motors_differ():
+    study = load_study({"motors": 200, "solver": COARSE, "operation": {"speed": 1000, "load": 5}})
+    benches = [Bench(study, batch) for batch in batches(study)]
+    for healthy, eccentric, more_so in zip(benches[:200], benches[600:800], benches[800:]):
+        assert repr(healthy.motor) == repr(eccentric.motor)
+        assert eccentric.faults[0].angle == more_so.faults[0].angle
+    drawn = [bench.motor.attributes for bench in benches[:200]]
+    assert all(
+        len({str(motor[key]) for motor in drawn}) >= (3 if key == "sensor_step" else 200) for key in drawn[0]
+    )
+    assert np.std([motor["magnet_remanence"] for motor in drawn]) == pytest.approx(0.01, rel=0.1)
+    assert {bench.faults[0].poles for bench in benches[200:400]} == {
+        (1, 8),
+        *((k, k + 1) for k in range(1, 8)),
+    }
+
+
+def test_a_fault_opposite_the_built_in_eccentricity_gives_a_healthy_motor():
+    from faultflux.fem.state import Eccentricity
+
+    def run(built_in, faults):
+        keys = {"motors": 1, "variation": "none", "sensors": "ideal", "duration": 0.05, "solver": COARSE}
+        study = load_study(keys | {"operation": {"speed": 2000, "load": 5}, "classes": {"x": faults}})
+        bench = Bench(study, next(batches(study)))
+        bench.motor = bench.motor._replace(built_in=Eccentricity(built_in))
+        return bench.runs()[0]
+
+    faulty, healthy = run(0.05 + 0j, [{"static_eccentricity": 0.1, "angle": 180}]), run(-0.05 + 0j, [])
+    np.testing.assert_allclose(values(faulty), values(healthy), atol=1e-5)
+    assert abs(values(healthy) - values(run(0j, []))).max() > 0.05
+    assert faulty.attrs["total_eccentricity"] == pytest.approx(0.05)
+
+
+def test_sensor_errors_act_through_the_loop():
+    """The controller cancels an offset in what it reads, so the offset shows in the true torque."""
+    errors = {"offset": 0.05, "gain": 0, "noise": 0, "bits": 0, "encoder_bits": 0}
+    exact, offset = (
+        run_study(speed=300, mode="torque", sensors=each, solver=COARSE) for each in ("ideal", errors)
+    )
+    vector = 2 / 3 * abs(np.array(offset.attrs["sensor_offset"]) @ np.exp(2j * np.pi / 3 * np.arange(3)))
+    ripple = np.std(values(offset, "torque") - values(exact, "torque")) * np.sqrt(2)
+    assert ripple == pytest.approx(vector * 10 / 17.5, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("moters = 3", "unknown key 'moters'; did you mean 'motors'"),
+        ("machine = 'ipm-9s8'", "did you mean 'ipm-9s8p'"),
+        ("machine = 5", "machine: expected a table"),
+        ("coupling = 'maped'", "coupling: .*did you mean 'mapped'"),
+        ("variation = 'tipical'", "did you mean 'typical'"),
+        ("variation = { magnet_scater = 0.1 }", "did you mean 'magnet_scatter'"),
+        ("record = ['neutral']", "did you mean 'neutral_voltage'"),
+        ("duration = -1", "duration: .*greater than 0"),
+        ("duration = 1e9", "duration: .*limit"),
+        ("duration = nan", "duration"),
+        ("motors = 1_000_000_000", "the limit is"),
+        ("motors = true", "motors"),
+        ("duration = 1,5", "line 1"),
+        ("[drive]\ndead_time = 1", "drive: dead_time"),
+        ("[drive]\ncurrent_bandwidth = 3000", "drive: current_bandwidth: .*unstable"),
+        ("[operation]\nspeed = []", "operation.speed: needs at least one"),
+        ("[operation]\nspeed = ['fast']", "operation.speed: entry 1"),
+        ("[operation]\nspeed = [{ rump = [1, 2] }]", "did you mean 'ramp'"),
+        ("[classes]", "classes"),
+        ("[classes]\nA = [{ demagnetisation = 0.2 }]", "classes.A: .*did you mean 'demagnetization'"),
+        (
+            "[classes]\nA = [{ demagnetization = 25 }]",
+            "classes.A: demagnetization: .*less than or equal to 1",
+        ),
+        ("[classes]\nA = [{ demagnetization = 0.2, poles = [9] }]", "poles: .*only 8"),
+        ("[classes]\nA = [{ demagnetization = 0.2, poles = [0] }]", "poles: .*from 1"),
+        ("[classes]\nA = [{ static_eccentricity = [0.5, 0.95] }]", "static_eccentricity"),
+        (
+            "[classes]\nA = [{ static_eccentricity = 0.6 }, { dynamic_eccentricity = [0, 0.4] }]",
+            "closes",
+        ),
+        ("[classes]\nA = [{ static_eccentricity = { min = 0.3, max = 0.1 } }]", "above max"),
+        ("[classes]\nA = [{ turn_short = 0.1, coil = 4 }]", "coil: .*only 3"),
+        ("[classes]\nA = [{ shorted_turns = 40 }]", "shorted_turns"),
+        ("[classes]\nA = [{ turn_short = 0.1, onset = 2 }]", "onset"),
+    ],
+)
+def test_a_bad_study_names_the_file_the_key_and_the_cause(tmp_path, text, message):
+    (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(InputError, match=f"bad.toml: .*{message}"):
+        generate(tmp_path / "bad.toml", tmp_path / "data.h5")
+    assert [path.name for path in tmp_path.iterdir()] == ["bad.toml"]
+
+
+KEYS = st.sampled_from(
+    [
+        *KINDS,
+        *Demagnetization.model_fields,
+        *TurnShort.model_fields,
+        "adjacent",
+        "min",
+        "max",
+        "count",
+        "ramp",
+    ]
+)
+ANYTHING = st.recursive(
+    st.one_of(st.floats(), st.floats(0, 1), st.integers(-2, 9), st.booleans(), st.sampled_from(["a", ""])),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@given(st.lists(st.dictionaries(KEYS, ANYTHING, max_size=3), max_size=2), ANYTHING)
+def test_any_table_is_a_study_or_a_clear_error(faults, speed):
+    for keys in ({"classes": {"x": faults}}, {"operation": {"speed": speed}}):
+        try:
+            assert load_study(keys).variants()
+        except InputError as error:
+            assert str(error).startswith("study: ")
+
+
+def test_a_study_as_people_type_it(tmp_path):
+    typed = "\ufeffMachine = 'IPM-9s8p'\r\n\r\n[Classes]\r\nShort = { Turn_Short = 0.1, Phase = 'B' }\r\n"
+    (tmp_path / "typed.toml").write_bytes(typed.encode())
+    (variant,) = load_study(tmp_path / "typed.toml").variants()
+    assert variant.label == "Short"
+    assert parse_fault(variant.tables[0]) == parse_fault('turn_short=0.1, phase="b"')
+
+
+def test_a_printed_builtin_is_a_starting_point(tmp_path, capsysbinary):
+    main(["show", "servo-750w"])
+    (tmp_path / "mine.toml").write_bytes(capsysbinary.readouterr().out)
+    (tmp_path / "study.toml").write_text(builtin_text("default").replace('"ipm-9s8p"', '"mine.toml"'))
+    study = load_study(tmp_path / "study.toml")
+    assert (study.machine.name, study.keys.operation.load) == ("mine", (1.195, 2.39))
+    assert load_study("default").resolved() == load_study({}).resolved()
+
+
+def test_the_builtin_studies():
+    assert [len(load_study(name).variants()) for name in builtin_names("studies")] == [5, 5, 81]
+    paper = load_study("current-images")
+    assert 5 * paper.keys.motors * paper.points * (paper.samples // 500) == 50_000
+    assert list(tomllib.loads(builtin_text("default"))["classes"]) == ["He", "De25", "De50", "Se10", "Se20"]
+
+
+def test_help_and_info_load_nothing_heavy():
+    code = "import sys, faultflux.cli, faultflux.datasets; faultflux.cli.build_parser(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
+    assert "h5py" in loaded
+    assert not {"numba", "scipy", "torch", "matplotlib", "pydantic", "sklearn"} & set(loaded)

@@ -1,0 +1,158 @@
+"""A motor's map against exact solves, and what maps cost."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rig import COARSE, machine_table
+
+from faultflux.cache import entry_path
+from faultflux.faults import parse_fault
+from faultflux.fem import load_machine, offsets
+from faultflux.fem.fluxmap import Block, Detail, FluxMap
+from faultflux.fem.model import Numerics
+from faultflux.fem.severities import corners
+from faultflux.fem.state import Eccentricity, strengths
+from faultflux.studies import load_study
+from faultflux.studies.commissioning import nominal_motor
+from faultflux.studies.coupling import couple
+from faultflux.studies.runs import Bench, batches
+
+MACHINE = load_machine("ipm-9s8p")
+
+
+def tangents(machine, motor, faults, direct, numerics=None, current=-1 + 8.5j):
+    circuit, plant = couple(machine, numerics or Numerics(), motor, faults, ["force"], direct)
+    angles = np.linspace(0.1, 6.2, 13)
+    vectors = current * np.exp(1j * machine.pole_pairs * angles)
+    return np.array([plant.tangent(a, (v * circuit.from_vector).real) for a, v in zip(angles, vectors)])
+
+
+def assert_change_matches(motor, faults, limit):
+    nominal = nominal_motor(MACHINE)
+    mapped, exact = (
+        tangents(MACHINE, motor, faults, d) - tangents(MACHINE, nominal, [], d) for d in (False, True)
+    )
+    for rows in np.s_[:2], np.s_[2], np.s_[3:]:  # flux linkage, torque, force
+        assert np.linalg.norm((mapped - exact)[:, rows, 0]) < limit * np.linalg.norm(exact[:, rows, 0])
+
+
+def test_a_fleets_motors_match_exact_solves():
+    study = load_study({"classes": {"He": []}, "motors": 3})
+    for batch in batches(study):
+        assert_change_matches(Bench(study, batch).motor, [], 0.05)
+
+
+def test_a_severity_between_solved_ones_matches_exact_solves():
+    assert_change_matches(nominal_motor(MACHINE), [parse_fault("demagnetization=0.11, poles=[4,5]")], 0.02)
+
+
+@pytest.mark.parametrize(
+    "machine",
+    [
+        machine_table("ipm-9s8p", rotor__poles=6, magnet__depth=4),
+        machine_table("ipm-12s10p", winding__layers=1),
+    ],
+)
+def test_symmetry_changes_no_value(machine):
+    """At the lattice's own nodes, every angle of the map equals a solve there."""
+    from faultflux.fem.model import Point, field_model
+    from faultflux.fem.motormap import Axes, MotorMap, Rotor
+    from faultflux.fem.symmetry import ampere_turns
+
+    machine, numerics = load_machine(machine), Numerics(**COARSE)
+    shared = FluxMap(machine, numerics, Detail(coils=True))
+    ports, faults = len(shared.sources.ports), [parse_fault("demagnetization=0.5, poles=[2], magnet=1")]
+    rotor = Rotor(faults, np.ones(8 * machine.rotor.poles), Eccentricity())
+    no_axes = Axes(np.empty((0, ports)), np.empty((0, ports)))
+    column = MotorMap(shared, rotor, np.eye(ports + 3), np.eye(ports), no_axes).columns([(0, 0)])[0]
+    for index in range(3, shared.angles, 7):
+        angle = 2 * np.pi * index / shared.angles
+        point = Point(
+            angle,
+            0j,
+            ampere_turns(machine, angle, (0.25 + 0.5j) * shared.current_step),
+            strengths(machine, faults),
+        )
+        exact = field_model(machine, numerics).linearise(point, shared.sources)[0][:, : 1 + ports]
+        np.testing.assert_allclose(column[index, :ports, 0], exact[:ports, 0], atol=1e-7)
+        np.testing.assert_allclose(column[index, ports:, 0], exact[ports:, 0], atol=0.02)
+        np.testing.assert_allclose(column[index, :ports, 1:], exact[:ports, 1:], atol=1e-5)
+
+
+def test_a_map_grows_without_changing():
+    circuit, plant = couple(MACHINE, Numerics(**COARSE), nominal_motor(MACHINE), [], [], direct=False)
+    before = plant.tangent(0.4, np.array([3.0, -5.0]))
+    plant.tangent(1.0, np.array([60.0, -5.0]))
+    assert len(plant.table.keys) > 4
+    np.testing.assert_array_equal(plant.tangent(0.4, np.array([3.0, -5.0])), before)
+
+
+def planned_blocks(**keys):
+    study = load_study({"operation": {"speed": 1000, "load": 5}, "solver": COARSE} | keys)
+    return {
+        b for batch in batches(study) for _, blocks in Bench(study, batch).expected_blocks() for b in blocks
+    }
+
+
+def test_a_hundred_motors_need_no_more_solves_than_one():
+    assert planned_blocks(motors=100) == planned_blocks(motors=1)
+
+
+def test_a_hundred_severities_need_five_solved_ones():
+    sweep = [{"demagnetization": {"min": 0.01, "max": 1, "count": 100}, "poles": {"adjacent": 1}}]
+    assert len({block.strengths for block in planned_blocks(motors=3, classes={"sweep": sweep})}) == 5
+    sweep = [{"static_eccentricity": {"min": 0.01, "max": 0.9, "count": 100}}]
+    assert {block.ring for block in planned_blocks(motors=3, classes={"sweep": sweep})} == set(range(6))
+
+
+@given(st.floats(0, 1), st.floats(0.01, 1), st.floats(0, 1))
+def test_the_blend_of_severities_is_exact_for_a_linear_response(severity, part, other):
+    faults = [
+        parse_fault({"demagnetization": severity, "part": part, "poles": [2]}),
+        parse_fault({"demagnetization": other}),
+    ]
+    blend = sum(c.value_weight * c.strengths + c.shift for c in corners(MACHINE, faults, np.ones(64)))
+    np.testing.assert_allclose(blend, strengths(MACHINE, faults), atol=4e-3)
+    alone = sum(c.value_weight * c.strengths + c.shift for c in corners(MACHINE, faults[:1], np.ones(64)))
+    np.testing.assert_allclose(alone, strengths(MACHINE, faults[:1]), atol=1e-12)
+
+
+@given(st.floats(0, offsets.LARGEST_OFFSET), st.floats(-np.pi, np.pi))
+def test_the_offset_model_is_exact_for_a_quadratic(radius, direction):
+    def quadratic(e):
+        return 1 + 2 * e.real - e.imag + 3 * e.real**2 - e.real * e.imag + 0.5 * e.imag**2
+
+    offset, rings = np.array(radius * np.exp(1j * direction)), offsets.rings_for(radius)
+    solved = quadratic(np.concatenate([offsets.ring_points(ring) for ring in range(rings)]))
+    assert radius <= offsets.RINGS[rings - 1][0] + 1e-12
+    assert offsets.weights(offset, rings) @ solved == pytest.approx(quadratic(offset), abs=1e-8)
+
+
+def test_a_damaged_cache_entry_is_rebuilt(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAULTFLUX_CACHE", str(tmp_path))
+    block = Block((1.0,) * 64, (0, 0), 0)
+
+    def load():
+        return FluxMap(MACHINE, Numerics(**COARSE), Detail()).load(block)
+
+    whole, path = load(), next(tmp_path.glob("*/*.npz"))
+    stored = path.read_bytes()
+    for damaged in (b"", stored[:-40], stored[:400] + b"\xff" * 8 + stored[408:]):
+        path.write_bytes(damaged)
+        np.testing.assert_array_equal(load(), whole)
+
+
+def test_the_cache_key_follows_the_field_and_nothing_else():
+    def key(numerics=None, **changes):
+        shared = FluxMap(load_machine(machine_table("ipm-9s8p", **changes)), numerics or Numerics(), Detail())
+        return entry_path(shared.name)
+
+    assert key() == key(winding__resistance=1.0, rating__inertia=1.0)
+    changed = [
+        key(magnet__remanence=1.21),
+        key(rotor__web=1.5),
+        key(winding__turns=27),
+        key(Numerics(mesh_size=0.9)),
+    ]
+    assert len({key(), *changed}) == 5
