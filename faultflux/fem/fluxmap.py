@@ -80,7 +80,9 @@ class FluxMap:
         )
 
     def entry(self, block: Block) -> str:
-        return f"{self.name}/{digest(block.strengths, block.further)}_{block.node[0]}_{block.node[1]}_{block.ring}"
+        return "{}/{}_{}_{}_{}".format(
+            self.name, digest(block.strengths, block.further), *block.node, block.ring
+        )
 
     def solves(self, block: Block) -> int:
         return self._solved_angles(block) * offsets.RINGS[block.ring][1]
