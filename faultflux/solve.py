@@ -12,8 +12,10 @@ from threadpoolctl import threadpool_limits
 from faultflux.config import blaming
 from faultflux.errors import InputError
 from faultflux.faults import Fault, TurnShort, parse_fault
+from faultflux.fem.femm_file import Winding, femm_problem
 from faultflux.fem.machine import Machine, load_machine
 from faultflux.fem.model import Model, Numerics, Point, Solution, field_model
+from faultflux.fem.skfem_model import Picture, SkfemModel
 from faultflux.fem.state import check_faults, eccentricity, shorted_share, strengths
 from faultflux.fem.winding import lay_out
 from faultflux.files import refuse_existing, written_whole
@@ -22,6 +24,9 @@ POINT_COLUMNS = {"angle": ("deg", "degree", "degrees", "°"), "ia": ("A",), "ib"
 MOST_POINTS = 1_000_000
 LARGEST_CURRENT = 1000  # times the rated one
 SMOOTH_STEP = 0.1  # electrical rad, up to which the last two solutions predict the next
+
+MachineLike = str | Path | Mapping[str, Any] | Machine
+Faults = Sequence[str | Mapping[str, Any] | Fault]
 
 
 class Solved(NamedTuple):
@@ -34,9 +39,9 @@ class Solved(NamedTuple):
 
 
 def solve(
-    machine: str | Path | Mapping[str, Any] | Machine,
+    machine: MachineLike,
     points: ArrayLike | str | Path,
-    faults: Sequence[str | Mapping[str, Any] | Fault] = (),
+    faults: Faults = (),
     backend: str = "skfem",
     mesh_size: float = 1.0,
     short_current: float = 0.0,
@@ -50,44 +55,60 @@ def solve(
     The currents are the phase windings', shared equally by parallel branches; `short_current` flows through
     the contact of each short. For the last point, `plot` draws the field and `save` writes a FEMM file.
     """
-    machine = load_machine(machine)
-    parsed = [
-        parse_fault(fault) for fault in ([faults] if isinstance(faults, str | Mapping | Fault) else faults)
-    ]
-    with blaming("fault"):
-        check_faults(machine, parsed)
+    case = _Case(machine, points, faults, short_current)
     with blaming("solve"):
         numerics = Numerics.model_validate({"backend": backend, "mesh_size": mesh_size, "timeout": timeout})
-    rows = _rows(machine, points, short_current)
     for path in filter(None, (plot, save)):
         refuse_existing(Path(path), force)
-
-    layout, offsets, magnets = lay_out(machine), eccentricity(parsed), strengths(machine, parsed)
-    shorted = sum(shorted_share(machine, fault) for fault in parsed if isinstance(fault, TurnShort))
-    angles = np.radians(rows[:, 0] % 360)
-
-    def coil_currents(index: int) -> np.ndarray:
-        return layout.phase_share @ rows[index, 1:] - shorted * short_current
-
-    def point(index: int) -> Point:
-        return Point(
-            angles[index],
-            complex(offsets.at(angles[index])),
-            coil_currents(index) @ layout.conductors,
-            magnets,
-        )
-
-    with blaming(machine.name), threadpool_limits(1):
+    layout = lay_out(case.machine)
+    with threadpool_limits(1):
         if plot:
-            _plot(Path(plot), machine, numerics, point(-1))
+            _plot(Path(plot), case, mesh_size)
         if save:
-            _save(Path(save), machine, numerics, point(-1), coil_currents(-1), np.asarray(shorted))
-        walk = _walk(field_model(machine, numerics), machine, rows, map(point, range(len(rows))))
-        table = np.array([np.append(layout.conductors @ s.side_flux, s.forces) for s in walk])
+            _save(Path(save), case, mesh_size)
+        with blaming(case.machine.name):
+            walk = _walk(field_model(case.machine, numerics), case)
+            table = np.array([np.append(layout.conductors @ s.side_flux, s.forces) for s in walk])
     coil_flux, torque, pull = table[:, :-3], table[:, -3], table[:, -2:]
-    shaft_torque = torque + (offsets.lever(machine, angles) * pull).sum(axis=1)
-    groups = (coil_flux @ layout.in_group.T).reshape(len(rows), 3, -1)
+    shaft_torque = torque + (case.offsets.lever(case.machine, case.angles) * pull).sum(axis=1)
+    groups = (coil_flux @ layout.in_group.T).reshape(len(table), 3, -1)
     return Solved(coil_flux @ layout.phase_share, shaft_torque, pull, groups)
+
+
+def field_picture(
+    machine: MachineLike, point: ArrayLike, faults: Faults = (), short_current: float = 0.0
+) -> Picture:
+    """The mesh and the field at one point, for `faultflux.report.field` or a figure of your own."""
+    return _Case(machine, point, faults, short_current).picture(1.0)
+
+
+class _Case:
+    """A checked machine with its faults, and the points at which to solve it."""
+
+    def __init__(
+        self, machine: MachineLike, points: ArrayLike | str | Path, faults: Faults, short_current: float
+    ):
+        self.machine = machine = load_machine(machine)
+        parsed = [*map(parse_fault, [faults] if isinstance(faults, str | Mapping | Fault) else faults)]
+        with blaming("fault"):
+            check_faults(machine, parsed)
+        self.rows = _rows(machine, points, short_current)
+        self.angles = np.radians(self.rows[:, 0] % 360)
+        self.offsets, self._strengths = eccentricity(parsed), strengths(machine, parsed)
+        self._layout, self._short_current = lay_out(machine), short_current
+        shares = [shorted_share(machine, fault) for fault in parsed if isinstance(fault, TurnShort)]
+        self.shorted = sum(shares, np.zeros(self._layout.coils))
+
+    def coil_currents(self, index: int) -> np.ndarray:
+        return self._layout.phase_share @ self.rows[index, 1:] - self.shorted * self._short_current
+
+    def point(self, index: int) -> Point:
+        angle, sides = self.angles[index], self.coil_currents(index) @ self._layout.conductors
+        return Point(angle, complex(self.offsets.at(angle)), sides, self._strengths)
+
+    def picture(self, mesh_size: float) -> Picture:
+        with blaming(self.machine.name):
+            return SkfemModel(self.machine, mesh_size).picture(self.point(-1))
 
 
 def _rows(machine: Machine, points: ArrayLike | str | Path, short_current: float) -> np.ndarray:
@@ -109,51 +130,45 @@ def _rows(machine: Machine, points: ArrayLike | str | Path, short_current: float
     return rows
 
 
-def _walk(model: Model, machine: Machine, rows: np.ndarray, points: Iterator[Point]) -> Iterator[Solution]:
+def _walk(model: Model, case: _Case) -> Iterator[Solution]:
     """Solve each point from the one before, or from the last two where the path runs on smoothly."""
-    scale = [math.radians(machine.pole_pairs), *[1 / machine.rated_phase_current] * 3]
-    steps = np.diff(rows * scale, axis=0, prepend=np.nan)
+    scale = [math.radians(case.machine.pole_pairs), *[1 / case.machine.rated_phase_current] * 3]
+    steps = np.diff(case.rows * scale, axis=0, prepend=np.nan)
     bend = np.linalg.norm(np.diff(steps, axis=0, prepend=np.nan), axis=1)
     smooth = (bend < 0.3 * np.linalg.norm(steps, axis=1)) & (abs(steps[:, 0]) < SMOOTH_STEP)
     last: Any = None
     before = None
-    for number, point in enumerate(points):
+    for index in range(len(case.rows)):
+        start = 2 * last - before if smooth[index] and before is not None else last
         try:
-            solution = model.solve(
-                point, 2 * last - before if smooth[number] and before is not None else last
-            )
+            solution = model.solve(case.point(index), start)
         except ArithmeticError as error:
-            raise InputError(f"point {number + 1}: {error}") from None
+            raise InputError(f"point {index + 1}: {error}") from None
         last, before = solution.potential, last
         yield solution
 
 
-def _plot(path: Path, machine: Machine, numerics: Numerics, point: Point) -> None:
-    from faultflux.fem.skfem_model import SkfemModel
+def _plot(path: Path, case: _Case, mesh_size: float) -> None:
     from faultflux.report.field import draw_field
 
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{path}: a picture's name ends in .png, .svg or .pdf")
     with written_whole(path) as draft:
-        draw_field(draft, SkfemModel(machine, numerics.mesh_size).picture(point), machine.name)
+        draw_field(draft, case.picture(mesh_size), case.machine.name)
 
 
-def _save(
-    path: Path, machine: Machine, numerics: Numerics, point: Point, currents: np.ndarray, shorted: np.ndarray
-) -> None:
-    from faultflux.fem.femm_file import Winding, femm_problem
-
-    layout = lay_out(machine)
+def _save(path: Path, case: _Case, mesh_size: float) -> None:
+    """Each branch is a circuit, and so is each shorted coil, which has a current of its own."""
+    layout, currents = lay_out(case.machine), case.coil_currents(-1)
     parallel, per_phase = layout.branches // 3, layout.coils // 3
     circuits: dict[str, list[int]] = {}
-    for coil, is_shorted in enumerate(np.broadcast_to(shorted, layout.coils)):
+    for coil, is_shorted in enumerate(case.shorted):
         name = "ABC"[coil // per_phase] + (str(layout.branch[coil] % parallel + 1) if parallel > 1 else "")
-        circuits.setdefault(f"{name} shorted coil {coil % per_phase + 1}" if is_shorted else name, []).append(
-            coil
-        )
+        name += f" shorted coil {coil % per_phase + 1}" if is_shorted else ""
+        circuits.setdefault(name, []).append(coil)
     windings = [
         Winding(name, currents[coils[0]], layout.conductors[coils].sum(axis=0))
         for name, coils in circuits.items()
     ]
     with written_whole(path) as draft:
-        draft.write_text(femm_problem(machine, point, windings, numerics.mesh_size))
+        draft.write_text(femm_problem(case.machine, case.point(-1), windings, mesh_size))

@@ -10,6 +10,7 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -43,16 +44,29 @@ class Run:
 
 def write_run(file: h5py.File, run: Run) -> None:
     group = file["runs" if run.signals else "failed"].create_group(run.name)
-    group.attrs.update(run.attrs)
+    _annotate(group, run.attrs)
     for name, signal in run.signals.items():
         array = group.create_dataset(name, data=signal.values)
         _describe(array, signal.units, signal.channels, signal.measurable)
 
 
 def _describe(array: h5py.Dataset, units: str, channels: tuple[str, ...], measurable: bool) -> None:
-    array.attrs["units"] = units
-    array.attrs["channels"] = channels
-    array.attrs["measurable"] = np.uint8(measurable)
+    _annotate(array, {"units": units, "channels": channels, "measurable": np.uint8(measurable)})
+
+
+def _annotate(node: h5py.HLObject, attrs: Mapping[str, Any]) -> None:
+    """As `node.attrs.update` on a new node, at a quarter of the cost; a simulated run has about 50."""
+    for key, value in attrs.items():
+        array = np.asarray(value, order="C")
+        if array.dtype.kind == "U":
+            array = array.astype(h5py.string_dtype())
+        stored, in_memory, space = _attribute_form(array.dtype, array.shape)
+        h5py.h5a.create(node.id, key.encode(), stored, space).write(array, in_memory)
+
+
+@lru_cache(maxsize=64)
+def _attribute_form(dtype: np.dtype, shape: tuple[int, ...]) -> tuple:
+    return h5py.h5t.py_create(dtype, logical=True), h5py.h5t.py_create(dtype), h5py.h5s.create_simple(shape)
 
 
 class BlockSource(Protocol):
@@ -82,7 +96,7 @@ def write_blocks(
     names = tuple(channel.replace("\0", "") for channel in source.names)  # HDF5 text cannot hold a NUL
     _describe(array, source.units.replace("\0", ""), names, measurable=True)
     group = file["runs"].create_group(name)
-    group.attrs.update(attrs)
+    _annotate(group, attrs)
     group[signal] = array
 
 

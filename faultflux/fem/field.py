@@ -19,7 +19,7 @@ from faultflux.fem.machine import MU_0
 from faultflux.fem.material import Curve
 from faultflux.fem.mesh import Mesh
 from faultflux.fem.newton import minimise
-from faultflux.fem.sliding import Join, matrix_entries
+from faultflux.fem.sliding import Join, matrix_entries, ring_derivative
 
 JOINED_NODES = 600_000  # bounds the memory of the factorisations that are kept
 
@@ -46,6 +46,7 @@ class FieldSolver:
         self._reference = assembly.Reference(on_unit.transpose(2, 1, 0).copy(), basis.W)
         self.pairs, self.places = matrix_entries(mesh)
         self._join_at = lru_cache(max(2, JOINED_NODES // len(mesh.points)))(partial(Join, mesh, self.pairs))
+        self._along_ring = ring_derivative(mesh)
         self._follows = np.clip((drawing.bore_radius - abs(mesh.points)) / drawing.gap, 0, 1)
         self._gap = np.flatnonzero(mesh.material == Material.GAP)
         self._gap_points, self._gap_follows = (
@@ -68,7 +69,8 @@ class FieldSolver:
         beyond, rest = position - turn, turn % (ring // len(self._pitches))
         slots, poles = self._pitches[(turn - rest) % ring]
         self._angle, self._join = pose.angle, self._join_at(rest, beyond > 1e-9)
-        self._join.slide(beyond)
+        if beyond > 1e-9:
+            self._join.slide(beyond)
         self._renumbered = np.empty(len(self.mesh.points), int)
         self._renumbered[self._stator_turns[0]] = self._stator_turns[-slots]
         self._renumbered[self._rotor_turns[0]] = self._rotor_turns[poles]
@@ -95,11 +97,12 @@ class FieldSolver:
         return self._potential[self._renumbered]
 
     def _torque_gradient(self) -> np.ndarray:
-        """Torque is the slope of the discrete energy with the angle, so power balances on any mesh."""
-        gap, join = assembly.Elements(*(array[self._gap] for array in self.elements)), self._join
+        """Torque is Maxwell's stress on the rotor's surface, with the tangential field taken from the nodes'
+        reactions. Its mean is the one that the flux linkages imply, so power balances on any mesh."""
+        gap = assembly.Elements(*(array[self._gap] for array in self.elements))
         reaction = assembly.internal_load(gap, self.curve, self._potential)
-        return -join.rate_transposed(reaction) - assembly.internal_load(
-            gap, self.curve, join.rate(self._potential)
+        return reaction @ self._along_ring + assembly.internal_load(
+            gap, self.curve, self._along_ring @ self._potential
         )
 
     def forces(self) -> np.ndarray:

@@ -43,23 +43,12 @@ class Join:
         self.gather = self.expand.T  # shares its weights
         self._weight_of = terms.data
         self._weights = np.ones(14)
-        self._slaves, self._masters = _ring_pairs(mesh, turn, True)
         self._sums = np.column_stack([places[target], entry, terms.data[a], terms.data[b]]).astype(np.uint32)
 
     def slide(self, beyond: float) -> None:
         """Set the weights for a further turn of this share of a segment."""
         self._weights[2:] = polynomial.polyval(beyond, _MORTAR)
         self.expand.data[:] = self._weights[self._weight_of]
-        self._rates = polynomial.polyval(beyond, _MORTAR_SLOPE) * len(self._slaves) / (2 * np.pi)
-
-    def rate(self, potential: np.ndarray) -> np.ndarray:
-        """(nodes,): how the potential on the gap's side changes with the angle, if the rotor's is held."""
-        return np.bincount(
-            self._slaves.ravel(), (potential[self._masters] * self._rates).ravel(), len(potential)
-        )
-
-    def rate_transposed(self, load: np.ndarray) -> np.ndarray:
-        return np.bincount(self._masters.ravel(), (load[self._slaves] * self._rates).ravel(), len(load))
 
     def factorise(self, entries: np.ndarray) -> None:
         """Factorise the matrix that has these entries between nodes."""
@@ -83,7 +72,6 @@ def _mortar_weights(beyond: float) -> np.ndarray:
 
 _SAMPLED = np.linspace(0, 1, 6)  # the weights are polynomials of degree 5
 _MORTAR = polynomial.polyfit(_SAMPLED, [_mortar_weights(beyond) for beyond in _SAMPLED], 5)
-_MORTAR_SLOPE = polynomial.polyder(_MORTAR)
 
 
 def _ring_pairs(mesh: Mesh, turn: int, between: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -93,6 +81,15 @@ def _ring_pairs(mesh: Mesh, turn: int, between: bool) -> tuple[np.ndarray, np.nd
     return mesh.stator_ring[corners + own], mesh.rotor_ring[
         (corners + under - 2 * turn) % len(mesh.rotor_ring)
     ]
+
+
+def ring_derivative(mesh: Mesh) -> sparse.csr_array:
+    """(nodes, nodes): the potential's slope with the angle, on the gap's side of the circle."""
+    nodes, masters = _ring_pairs(mesh, 0, between=True)
+    facing = np.zeros(len(mesh.points), int)
+    facing[mesh.rotor_ring] = mesh.stator_ring
+    slopes = np.tile(-_MORTAR[1] * mesh.segments / (2 * np.pi), mesh.segments)
+    return sparse.csr_array((slopes, (nodes.ravel(), facing[masters].ravel())), (len(facing), len(facing)))
 
 
 def _terms(mesh: Mesh, turn: int, between: bool) -> tuple[np.ndarray, sparse.csr_array]:

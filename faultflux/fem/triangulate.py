@@ -24,7 +24,7 @@ class Patch(NamedTuple):
 def sliding_segments(drawing: Drawing, size: float) -> int:
     """Equal segments on the rotor's surface: a whole number in every half sector of both parts."""
     least = math.lcm(2 * drawing.stator.count, 2 * drawing.rotor.count)
-    usual = max(1, round(2 * math.pi * drawing.rotor_radius / (GAP_ELEMENT * drawing.gap) / least))
+    usual = max(1, math.ceil(2 * math.pi * drawing.rotor_radius / (GAP_ELEMENT * drawing.gap) / least - 0.2))
     return least * max(1, round(usual / size))
 
 

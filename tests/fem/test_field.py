@@ -169,7 +169,7 @@ def test_axes_and_signs(machine):
     assert magnet.real > weakened.real > 0
     assert abs(magnet.imag) < 1e-3 * magnet.real
     assert max(abs(cogging), abs(without_q)) < 2e-3 * torque
-    assert torque == pytest.approx(1.5 * checked.pole_pairs * (flux.conjugate() * current).imag, rel=0.015)
+    assert torque == pytest.approx(1.5 * checked.pole_pairs * (flux.conjugate() * current).imag, rel=0.005)
     if isinstance(machine, str):
         assert torque == pytest.approx(checked.rating.torque, rel=0.12)
 
