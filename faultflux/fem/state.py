@@ -51,13 +51,14 @@ def eccentricity(faults: Iterable[Fault], built_in: Eccentricity = Eccentricity(
 
 
 def strengths(machine: Machine, faults: Iterable[Fault]) -> np.ndarray:
-    """(poles × strips,). A strip that a weakened part covers only in part loses in proportion."""
+    """(poles × strips,). A quarter of a magnet that `part` covers only partly loses in proportion."""
     strips = draw(machine).strips
     remaining = np.ones((machine.rotor.poles, strips))
     for fault in faults:
         if isinstance(fault, Demagnetization):
             length = strips // machine.magnet.per_pole
-            covered = np.clip(fault.part * length - np.arange(length), 0, 1)  # from the outer end
+            quarters = np.clip(fault.part * 4 - np.arange(4), 0, 1)  # from the outer end
+            covered = np.repeat(quarters, length // 4)
             in_pole = np.append(covered, covered[::-1]) if machine.magnet.per_pole == 2 else covered[::-1]
             if fault.magnet:
                 in_pole = in_pole * (np.arange(strips) // length == fault.magnet - 1)

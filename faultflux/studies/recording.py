@@ -59,7 +59,8 @@ class Recorder:
             "angle": _signal(self._angle(), "rad", ("angle",)),
             "torque": _signal(self._sampled(torque), "N·m", ("torque",), measurable=False),
         }
-        if (parallel := len(circuit.branch_currents) // 3) > 1:
+        if circuit.winding_loops > 2:  # parallel branches, or a delta
+            parallel = len(circuit.branch_currents) // 3
             names = tuple(f"{phase}{branch + 1}" for phase in "abc" for branch in range(parallel))
             branches = self._sampled(currents @ circuit.branch_currents.T)
             signals["branch_current"] = _signal(branches, "A", names, measurable=False)

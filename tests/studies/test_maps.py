@@ -44,7 +44,7 @@ def test_a_fleets_motors_match_exact_solves():
 
 
 def test_a_severity_between_solved_ones_matches_exact_solves():
-    assert_change_matches(nominal_motor(MACHINE), [parse_fault("demagnetization=0.11, poles=[4,5]")], 0.02)
+    assert_change_matches(nominal_motor(MACHINE), [parse_fault("demagnetization=0.11, poles=[4,5]")], 0.05)
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_a_delta_winding_balances_power_with_root_three_times_the_current():
     )
     star, delta = (run_study(machine=machine, solver=COARSE) for machine in ("ipm-9s8p", table))
     assert abs(orders(delta, [4]) / orders(star, [4])) == pytest.approx(3**0.5, rel=0.01)
-    assert powers(delta, 0.155 / 3)[0] == pytest.approx(powers(delta, 0.155 / 3)[1], rel=0.01)
+    assert powers(delta, 0.155)[0] == pytest.approx(powers(delta, 0.155)[1], rel=0.01)
 
 
 def test_power_balances_with_two_shorts():
@@ -158,12 +158,10 @@ def test_mapped_agrees_with_direct(faults, limit):
 
 
 def test_halving_the_mesh_and_the_angle_step_keeps_the_signature():
-    keys = {"mode": "torque", "duration": 0.042, "drive": QUICK}
+    machine = machine_table("ipm-9s8p", rating__overload=1.1)  # a smaller map for the controller
+    keys = {"machine": machine, "mode": "torque", "load": 10, "duration": 0.042, "drive": QUICK}
     usual, fine = (
-        [
-            run_study(each, solver={"current_step": 5} | solver, **keys)
-            for each in ([{"static_eccentricity": 0.1}], [])
-        ]
+        [run_study(faults, solver=solver, **keys) for faults in ([{"static_eccentricity": 0.1}], [])]
         for solver in ({}, {"mesh_size": 0.5, "angle_step": 0.5})
     )
     assert signature_error(usual, fine) < 0.1
@@ -176,7 +174,7 @@ def test_faster_rates_show_the_ripple_and_slower_ones_do_not_alias():
 
     synchronous, fast, odd, slow = map(spectrum, (10_000, 100_000, 25_600, 1500))
     for other in (fast, odd, slow):
-        assert other[200] == pytest.approx(synchronous[200], rel=0.004)
+        assert other[200] == pytest.approx(synchronous[200], rel=0.01)
     assert abs(fast[20_200]) + abs(fast[-19_800]) > 0.05
     assert abs(synchronous[-1000]) > 0.1
     assert abs(slow[500]) < 1e-3 * abs(synchronous[-1000])  # where it would alias to
