@@ -137,20 +137,4 @@ def look_up(table: Table, angle: float, currents: np.ndarray, tangent: np.ndarra
                 tangent[row, 1 + loop] += linear * slope
                 value += slope * (excess[loop] + cubic * off_axes[loop])
             tangent[row, 0] += linear * value
-        if loops > axes:
-            tangent[loops, 0] += linear * _reluctance_torque(splines[node], knot, t, off_axes)
     return True
-
-
-@compiled
-def _reluctance_torque(spline: np.ndarray, knot: int, t: float, currents: np.ndarray) -> float:
-    """The torque that is quadratic in the currents off the lattice's axes: i · dL/dθ · i / 2."""
-    loops, total = len(currents), 0.0
-    w0, w1, w2 = (1 - t) ** 2 / 2, 0.5 + t * (1 - t), t * t / 2  # of the differences between knots
-    for row in range(loops):
-        for loop in range(row + 1):
-            k = row * (loops + 1) + 1 + loop
-            a, b, c, d = spline[knot, k], spline[knot + 1, k], spline[knot + 2, k], spline[knot + 3, k]
-            slope = w0 * (b - a) + w1 * (c - b) + w2 * (d - c)
-            total += slope * currents[row] * currents[loop] * (1.0 if loop < row else 0.5)
-    return total * (len(spline) - 3) / (2 * math.pi)
