@@ -25,7 +25,7 @@ _INTRODUCTION = """\
 # Current images, at the {size} size
 
 Scores are the per cent of test images that were named correctly, one image a phase, as in the paper.
-Chance is 20. A dagger (†) marks a training that had not converged.
+Chance is 20. A dagger (†) marks a training that had not converged, or had not yet left chance.
 
 - **shuffled windows (leaks)** is the paper's protocol: one ideal motor, ideal sensors, and overlapping
   windows of every run on both sides of the split.
@@ -99,7 +99,9 @@ def _tables(results: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _score(results: Results) -> str:
-    return f"{100 * results['image_accuracy']:.1f}" + ("" if results["fit"]["converged"] else " †")
+    fit = results["fit"]
+    learnt = max(row["validation_accuracy"] for row in fit["history"]) > 1.25 / len(results["classes"])
+    return f"{100 * results['image_accuracy']:.1f}" + ("" if learnt and fit["converged"] else " †")
 
 
 def _spread(folds: list[Results]) -> str:
