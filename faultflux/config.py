@@ -76,6 +76,15 @@ def blaming(where: object) -> Iterator[None]:
         raise InputError(f"{where}: {error}") from None
 
 
+def plain(value: Any) -> Any:
+    """A table given from Python as TOML would have it, with lists in place of NumPy's arrays."""
+    if isinstance(value, Mapping):
+        return {key: plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(inner) for inner in value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def builtin_names(kind: str) -> list[str]:
     return sorted(path.stem for path in BUILTINS[kind].glob("*.toml"))
 

@@ -1,5 +1,6 @@
 """A study in, a labelled dataset out: solve the maps, run every motor in every class, write the file."""
 
+import contextlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -11,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from faultflux.cache import entry_path
+from faultflux.config import blaming
 from faultflux.control.tuning import Margins
 from faultflux.datasets.store import Run, create_dataset, write_run
 from faultflux.errors import InputError
@@ -80,7 +82,11 @@ def _solve_maps(needs: Iterable[tuple[FluxMap, list[Block]]], workers: int, name
 
 def _solve_block(which_map: tuple, block: Block) -> int:
     shared = flux_map(*which_map)
-    shared.build([block])
+    with (
+        blaming(shared.machine.name),
+        contextlib.suppress(ArithmeticError),
+    ):  # the runs that need it will say so
+        shared.build([block])
     return shared.solves(block)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from faultflux.config import Count, NonNegative, Number, Record, blaming, lower_keys, one_of
+from faultflux.config import Count, NonNegative, Number, Record, blaming, lower_keys, one_of, plain
 from faultflux.errors import suggest
 
 MAX_ECCENTRICITY = 0.9  # of the gap, for all of a motor's faults together
@@ -109,7 +109,7 @@ def parse_fault(fault: str | Mapping[str, Any] | Fault) -> Fault:
     if isinstance(fault, Fault):
         return fault
     with blaming(f"fault {fault!r}"):
-        table = fault
+        table = plain(fault)
         if isinstance(fault, str):
             inside = fault.strip()
             table = tomllib.loads("fault = " + (inside if inside[:1] == "{" else f"{{ {inside} }}"))["fault"]

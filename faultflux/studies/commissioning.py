@@ -12,6 +12,7 @@ from faultflux.control.circuit import build_circuit
 from faultflux.control.controller import Controller
 from faultflux.control.references import References, find_references
 from faultflux.control.tuning import Gains, Margins, tune
+from faultflux.errors import InputError
 from faultflux.fem.fluxmap import CURRENT_STEP, FIRST_NODE, Block, FluxMap
 from faultflux.fem.machine import Machine
 from faultflux.fem.model import Numerics
@@ -74,7 +75,10 @@ def _commission(
     def design() -> Arrays:
         circuit, plant = couple(machine, _coarse(numerics), nominal_motor(machine), [], (), direct=False)
         limit = machine.rating.overload * machine.rated_phase_current
-        references = find_references(plant, circuit, machine.pole_pairs, limit, drive.strategy == "mtpa")
+        try:
+            references = find_references(plant, circuit, machine.pole_pairs, limit, drive.strategy == "mtpa")
+        except ArithmeticError as error:
+            raise InputError(f"{source}: machine: up to rating.current × overload, {error}") from None
         inductance = references.values[-1, 0, 2]
         gains, margins = _tune(
             source, drive, resistance / max(inductance.real, inductance.imag), machine.rating.inertia

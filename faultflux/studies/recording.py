@@ -22,14 +22,8 @@ class Recorder:
     def __init__(
         self, study: Study, motor: Motor, number: int, circuit: Circuit, time: Timeline, log: Log
     ) -> None:
-        self.study, self.motor, self.number, self.circuit, self.time, self.log = (
-            study,
-            motor,
-            number,
-            circuit,
-            time,
-            log,
-        )
+        self.study, self.motor, self.number = study, motor, number
+        self.circuit, self.time, self.log = circuit, time, log
         self.steps = len(log.mean_currents) // time.periods
         self.fine = max(1, len(log.ripple) // time.periods)
         self.kept = slice((time.settled - time.margin) * self.fine, (time.periods - 1) * self.fine)
@@ -50,12 +44,11 @@ class Recorder:
             slopes = np.repeat(log.torque_slopes, self.fine // self.steps, axis=0)[self.kept]
             torque = torque + (slopes * (currents - self._on_grid(log.currents, 1 / self.steps))).sum(axis=1)
         command = self._sampled(self._on_grid(log.samples["voltage"], 1.0, 0.5))
+        speed = self._sampled(self._on_grid(log.samples["speed"], 1.0))
         signals = {
             "current": _signal(measured, "A", ("a", "b", "c")),
             "voltage": _signal((command[:, None] * PHASES.conj()).real, "V", ("a", "b", "c")),
-            "speed": _signal(
-                self._sampled(self._on_grid(log.samples["speed"], 1.0)) * 30 / math.pi, "rpm", ("speed",)
-            ),
+            "speed": _signal(speed * 30 / math.pi, "rpm", ("speed",)),
             "angle": _signal(self._angle(), "rad", ("angle",)),
             "torque": _signal(self._sampled(torque), "N·m", ("torque",), measurable=False),
         }
@@ -78,9 +71,9 @@ class Recorder:
 
     def _on_grid(self, values: np.ndarray, interval: float, first: float = 0.0) -> np.ndarray:
         """Interpolate values that are `interval` apart, from the time `first` on."""
-        position = (self.times - first) / interval
         if self.fine == 1 and not first:
             return values[:: round(1 / interval)][self.kept]
+        position = (self.times - first) / interval
         index = np.floor(position).astype(int)
         share = (position - index).reshape(-1, *[1] * (values.ndim - 1))
         return (1 - share) * values[index] + share * values[index + 1]

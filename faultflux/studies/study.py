@@ -18,6 +18,7 @@ from faultflux.config import (
     find_toml,
     lower_keys,
     one_of,
+    plain,
     read_toml,
 )
 from faultflux.errors import suggest
@@ -134,7 +135,7 @@ def load_study(study: str | Path | Mapping[str, Any] | Study = "default", **chan
         path = find_toml(study, "studies")
         source, folder, study = str(study), path.parent, read_toml(path)
     with blaming(source):
-        keys = Keys.model_validate(lower_keys(study) | changes)
+        keys = Keys.model_validate(plain(lower_keys(study) | changes))
     with blaming(f"{source}: machine"):
         machine = load_machine(keys.machine, Path() if "machine" in changes else folder)
 

@@ -31,7 +31,7 @@ def test_one_point_with_faults(capsys):
         "angle,ia,ib,ic\n0,10.5,-5,-5.5\n7.25,-1e-3,4,-4\n",
         "\ufeffLocked rotor\r\n\r\nIC;Angle (deg);I_a [A];ib;note\r\n"
         "-5,5;0;10,5;-5;x\r\n;;;;\r\n-4;7,25;-0,001;4;\r\n",
-        "angle\tia\tib\tic\n0\t10.5 A\t-5\t-5.5\n\n7.25\t-0.001\t4\t-4",
+        "angle\tia\tib\tic\ndeg\tA\tA\tA\n0\t10.5 A\t-5\t-5.5\n\n7.25\t-0.001\t4\t-4",
     ],
 )
 def test_points_as_people_save_them(capsys, tmp_path, text):

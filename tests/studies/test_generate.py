@@ -231,6 +231,14 @@ def test_a_study_as_people_type_it(tmp_path):
     assert parse_fault(variant.tables[0]) == parse_fault('turn_short=0.1, phase="b"')
 
 
+def test_a_study_from_numpy():
+    sweep = [{"static_eccentricity": np.linspace(0.1, 0.3, 3)}]
+    study = load_study(
+        {"operation": {"speed": np.arange(1, 3) * 1000}, "classes": {"x": sweep}}, motors=np.int64(2)
+    )
+    assert (len(study.variants()), study.keys.operation.speed, study.keys.motors) == (3, (1000, 2000), 2)
+
+
 def test_a_printed_builtin_is_a_starting_point(tmp_path, capsysbinary):
     main(["show", "servo-750w"])
     (tmp_path / "mine.toml").write_bytes(capsysbinary.readouterr().out)

@@ -51,15 +51,18 @@ def read_numbers(path: Path, columns: Mapping[str, Sequence[str]]) -> list[list[
             for name, match in zip(names, stated):
                 if name in columns and names.count(name) > 1:
                     raise InputError(f"line {row.line}: two columns are named '{name}'")
-                if (
-                    name in columns
-                    and match
-                    and match[2].strip() not in ("", *map(str.casefold, columns[name]))
-                ):
+                if name in columns and match and not _states(match[2], columns[name]):
                     raise InputError(f"line {row.line}: {name} is in '{match[2]}', not in {columns[name][0]}")
             places = {name: names.index(name) for name in columns}
-            return _numbers(rows[at + 1 :], len(names), places, columns, separator)
+            body = rows[at + 1 :]
+            if body and all(_states(cell_at(body[0].cells, places[name]), columns[name]) for name in columns):
+                body = body[1:]  # a row of units
+            return _numbers(body, len(names), places, columns, separator)
     raise InputError(f"has no header with the columns {', '.join(columns)}")
+
+
+def _states(cell: str, spellings: Sequence[str]) -> bool:
+    return cell.strip(" ([])-").casefold() in ("", *map(str.casefold, spellings))
 
 
 def _numbers(
@@ -77,7 +80,7 @@ def _numbers(
     for row in chosen:
         values = [quantity(cell, decimal) for cell in row.cells]
         for name, cell, value in zip(places, row.cells, values):
-            if not value or value[1].casefold() not in ("", *map(str.casefold, units[name])):
+            if not value or not _states(value[1], units[name]):
                 raise InputError(
                     f"line {row.line}: {name} must be a number in {units[name][0]}, not '{cell[:40]}'"
                 )
