@@ -1,4 +1,4 @@
-"""Mapped against direct coupling: the currents, each fault's signature, and the cost of a direct run.
+"""Mapped against direct coupling: the currents, and each fault's signature.
 
     python benchmarks/couplings.py [MACHINE...] [--only FAULT...]
 
@@ -51,7 +51,7 @@ def orders(run):
     return np.exp(-1j * np.outer(numbers, angle)) * window * np.gradient(angle) @ values / span
 
 
-def compare(mapped, direct, label, point):
+def compare(mapped, direct, label, point, lines):
     """The currents' rms error, and the worst relative error of the signature's three largest orders."""
     faulty, healthy = (
         [
@@ -63,7 +63,8 @@ def compare(mapped, direct, label, point):
     fast, exact = (orders(a) - orders(b) for a, b in zip(faulty, healthy))
     size = np.linalg.norm(exact, axis=1)
     largest = np.argsort(size)[-3:]
-    rms = np.linalg.norm(currents(faulty[0]) - currents(faulty[1])) / np.linalg.norm(currents(faulty[1]))
+    ours, theirs = (run["current"][:] if lines else currents(run) for run in faulty)
+    rms = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
     return rms, (np.linalg.norm(fast - exact, axis=1) / size)[largest].max()
 
 
@@ -71,6 +72,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("machines", nargs="*", default=["ipm-9s8p", "ipm-36s6p"])
     parser.add_argument("--only", nargs="*", default=[""])
+    parser.add_argument("--lines", action="store_true", help="rms error of the lines, not the branches")
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
     faults = {name: fault for name, fault in FAULTS.items() if any(word in name for word in arguments.only)}
@@ -90,7 +92,9 @@ def main():
                 assert not done.failed, done.failed
             with h5py.File(paths[0]) as mapped, h5py.File(paths[1]) as direct:
                 for name in faults:
-                    errors = np.array([compare(mapped, direct, name, point) for point in (0, 1)]).T
+                    errors = np.array(
+                        [compare(mapped, direct, name, point, arguments.lines) for point in (0, 1)]
+                    ).T
                     print(
                         f"| {machine} | {name} |",
                         *(f"{100 * error:.2f} % |" for error in errors.ravel()),

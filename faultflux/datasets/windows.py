@@ -142,16 +142,18 @@ def load_windows(
         arrays = [f"runs/{run['name']}/{signal}" for run in runs]
         reader = SampleReader(file, arrays, columns, rates)
         study = json.loads(file.attrs["study"]) if "study" in file.attrs else None
-    spare = reader.samples - length
+    first = np.ceil([run.get("onset", 0) * rate if study else 0 for run in runs]).astype(int)
+    usable = reader.samples - first  # before its fault sets in, a run does not match its label
+    spare = usable - length
     if spare.min() < 0:
         raise InputError(
-            f"{path}: run '{runs[spare.argmin()]['name']}' has {reader.samples.min()} samples at "
+            f"{path}: run '{runs[spare.argmin()]['name']}' has {usable.min()} samples at "
             f"{rate:g} Hz, fewer than one window of {length}; choose a shorter --window"
         )
     hop = hop or int(np.clip(spare.sum() // _ENOUGH_WINDOWS, max(1, length // 16), length // 2))
     counts = spare // hop + 1
     run = np.repeat(np.arange(len(runs), dtype=np.int32), counts)
-    start = hop * (np.arange(len(run)) - (np.cumsum(counts) - counts)[run])
+    start = first[run] + hop * (np.arange(len(run)) - (np.cumsum(counts) - counts)[run])
     classes, labels = np.unique([str(attrs["label"]) for attrs in runs], return_inverse=True)
     windowing = Windowing(signal, names, units, int(length), int(hop), rate, bandwidth)
     return Windows(

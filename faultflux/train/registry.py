@@ -105,7 +105,9 @@ def get_model(name: str) -> Callable[..., Model]:
     except ImportError as error:
         if (error.name or "").partition(".")[0] not in ("torch", "safetensors"):
             raise
-        raise InputError(f"model '{name}' needs {error.name}: pip install 'faultflux[train]'") from None
+        raise InputError(
+            f"model '{name}' needs {error.name}: pip install '.[train]' in faultflux's folder"
+        ) from None
 
 
 def create_model(settings: Settings) -> Model:

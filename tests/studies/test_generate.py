@@ -16,6 +16,7 @@ from faultflux import InputError
 from faultflux.cli import main
 from faultflux.config import builtin_names, builtin_text
 from faultflux.datasets import info
+from faultflux.datasets.windows import load_windows
 from faultflux.faults import Demagnetization, TurnShort, parse_fault
 from faultflux.faults.records import KINDS
 from faultflux.generate import generate
@@ -96,6 +97,12 @@ def test_failed_runs_are_recorded_and_reported(study, tmp_path, capsys):
     summary = info(tmp_path / "data.h5")
     assert (summary["runs"], len(summary["failed"])) == (16, 16)
     assert {run["load"] for run in summary["failed"]} == {99}
+
+
+def test_windows_start_once_the_fault_has_set_in(study, tmp_path):
+    classes = {"He": [], "Late": [{"static_eccentricity": 0.02, "onset": 0.03}]}
+    windows = load_windows(generate(study, tmp_path / "data.h5", jobs=1, classes=classes).path, length=100)
+    assert [windows.start[windows.labels == label].min() for label in (0, 1)] == [0, 300]
 
 
 def test_an_existing_file_is_kept(study, tmp_path):

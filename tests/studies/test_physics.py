@@ -45,7 +45,7 @@ def test_a_delta_winding_balances_power_with_root_three_times_the_current():
     table = machine_table(
         "ipm-9s8p", winding__connection="delta", rating__current=12.5 * 3**0.5, rating__dc_link=185
     )
-    star, delta = (run_study(machine=machine, solver=COARSE) for machine in ("ipm-9s8p", table))
+    star, delta = (run_study(machine=machine) for machine in ("ipm-9s8p", table))
     assert abs(orders(delta, [4]) / orders(star, [4])) == pytest.approx(3**0.5, rel=0.01)
     assert powers(delta, 0.155)[0] == pytest.approx(powers(delta, 0.155)[1], rel=0.01)
 

@@ -203,4 +203,4 @@ def test_without_torch_the_command_says_what_to_install(data, tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", script, "train", data], capture_output=True, text=True, cwd=tmp_path
     )
-    assert done.returncode == 2 and "pip install 'faultflux[train]'" in done.stderr
+    assert done.returncode == 2 and "pip install '.[train]'" in done.stderr
