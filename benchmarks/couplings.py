@@ -17,6 +17,7 @@ from faultflux.generate import generate
 
 FAULTS = {
     "static 20 %": [{"static_eccentricity": 0.2, "angle": 25}],
+    "static 85 %": [{"static_eccentricity": 0.85, "angle": 25}],
     "dynamic 20 %": [{"dynamic_eccentricity": 0.2}],
     "mixed 30 + 30 %": [{"static_eccentricity": 0.3}, {"dynamic_eccentricity": 0.3}],
     "pole pair 37 %": [{"demagnetization": 0.37, "poles": [1, 2]}],

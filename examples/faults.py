@@ -59,6 +59,7 @@ def main(folder, faults=FAULTS):
             lines.bar(ORDERS, spectrum(run), 0.8, color="#d1495b", label="faulty")
             lines.bar(ORDERS, healthy, 0.4, color="#30343f", label="healthy")
             lines.set(yscale="log", ylim=(1e-3, 20), xlabel="order of the rotation", ylabel="current (A)")
+            lines.yaxis.set_major_formatter("{x:g}")
             lines.legend()
         strongest[name] = int(ORDERS[np.argmax(np.where(healthy < 1e-2, spectrum(run), 0))])
     return strongest
