@@ -48,7 +48,7 @@ def main(folder, faults=FAULTS):
         runs = {name: read_run(file, f"{name}_m000_p00") for name in study["classes"]}
     healthy, strongest = spectrum(runs.pop("healthy")), {}
     for name, run in runs.items():
-        point = [0, *run.signals["current"].values[0]]
+        point = [np.degrees(run.signals["angle"].values[0]), *run.signals["current"].values[0]]
         in_short = run.signals["fault_current"].values[0, 0] if "fault_current" in run.signals else 0
         title = " + ".join(
             ", ".join(f"{key} = {value}" for key, value in fault.items()) for fault in faults[name]

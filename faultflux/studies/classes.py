@@ -13,6 +13,7 @@ from faultflux.fem.winding import lay_out
 from faultflux.studies.draws import MOST_GRID_POINTS, Range, stream
 
 MOST_FAULTS = 8  # in one class
+MOST_SHORTS = 3  # each is an axis of the map
 WHOLE_NUMBERS = ("shorted_turns", "coil", "magnet")
 
 
@@ -46,6 +47,8 @@ def variants_of(label: str, faults: Any, machine: Machine) -> list[Variant]:
     faults = [faults] if isinstance(faults, Mapping) else faults
     if not isinstance(faults, list | tuple) or len(faults) > MOST_FAULTS:
         raise ValueError(f"a class is a list of up to {MOST_FAULTS} faults, and [] for a healthy motor")
+    if sum(fault_kind(table) is TurnShort for table in faults) > MOST_SHORTS:
+        raise ValueError(f"a class has at most {MOST_SHORTS} shorts")
     axes, swept = [], []
     for place, table in enumerate(faults):
         kind = fault_kind(table)
