@@ -102,7 +102,7 @@ class Bench:
         shared_attributes, runs = self._attributes() | (shaker.attributes if shaker else {}), []
         for place in places:
             point = self.points[place]
-            attributes = shared_attributes | _point_attributes(point)
+            attributes = shared_attributes | _point_attributes(point) | {"point": place}
             random = stream(keys.seed, number, variant.label, variant.grid_point, place)
             try:
                 signals = self._simulate(stages, shaker, point, random)
@@ -150,6 +150,7 @@ class Bench:
         return {
             "label": variant.label,
             "motor": self.batch.motor,
+            **({} if variant.grid_point is None else {"grid_point": variant.grid_point}),
             "sample_rate": self.study.sample_rate,
             **fault_attributes(self.study.machine, self.faults, variant.graded),
             "total_eccentricity": total.peak,
@@ -166,4 +167,8 @@ def _point_attributes(point: OperatingPoint) -> dict[str, Any]:
         "speed_profile": str(point.speed),
         "load": point.load.mean,
         "load_profile": str(point.load),
+        "speed_values": point.speed.values,
+        "speed_stepped": np.uint8(point.speed.stepped),
+        "load_values": point.load.values,
+        "load_stepped": np.uint8(point.load.stepped),
     }
