@@ -7,7 +7,6 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -29,13 +28,6 @@ def cache_folder() -> Path:
 def digest(*parts: object) -> str:
     """A short name for values whose `repr` says all about them."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
-
-
-@cache
-def code_digest(*packages: str) -> str:
-    """Changes with the source of these packages, so that nothing made by other code is reused."""
-    root = Path(__file__).parent
-    return digest([path.read_bytes() for name in packages for path in sorted((root / name).glob("*.py"))])
 
 
 def entry_path(name: str) -> Path:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 
-from faultflux.cache import code_digest
+from faultflux.code_digest import code_digest
 
 Function = TypeVar("Function", bound=Callable)
 

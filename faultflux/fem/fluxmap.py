@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from faultflux.cache import Arrays, cached, code_digest, digest, share_work
+from faultflux.cache import Arrays, cached, digest, share_work
+from faultflux.code_digest import code_digest
 from faultflux.fem import offsets
 from faultflux.fem.geometry import draw
 from faultflux.fem.machine import Machine

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from faultflux.cache import Arrays, cached, code_digest, digest, entry_path
+from faultflux.cache import Arrays, cached, digest, entry_path
+from faultflux.code_digest import code_digest
 from faultflux.config import blaming
 from faultflux.control.circuit import build_circuit
 from faultflux.control.controller import Controller

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from faultflux.cache import code_digest
+from faultflux.code_digest import code_digest
 from faultflux.config import (
     Count,
     NonNegative,

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from faultflux.cache import Arrays, cached, code_digest, digest
+from faultflux.cache import Arrays, cached, digest
+from faultflux.code_digest import code_digest
 from faultflux.fem.machine import MM, Machine
 from faultflux.fem.winding import lay_out
 from faultflux.vibration.keys import Accelerometer, Vibration
