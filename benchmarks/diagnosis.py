@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from faultflux.datasets import Run, Signal, create_dataset, open_dataset, read_run
-from faultflux.datasets.store import write_run
 from faultflux.diagnose import diagnose
 from faultflux.generate import generate
+from faultflux.store.dataset import write_run
 from faultflux.train import load_model, train
 from faultflux.train.heads.calibration import reliability
 

@@ -9,13 +9,13 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from faultflux.control.tuning import Margins
-from faultflux.datasets.store import open_dataset, runs_as_image
 from faultflux.errors import InputError
 from faultflux.jobs.estimate import Estimate, estimate
 from faultflux.jobs.journal import Journal
 from faultflux.jobs.output import Output
 from faultflux.jobs.planning import Need, expected_blocks, has_shorts, solve_block, unsolved
 from faultflux.jobs.workers import Processes, Workers
+from faultflux.store.dataset import open_dataset, runs_as_image
 from faultflux.studies import Study, load_study
 from faultflux.studies.commissioning import commission, nominal_blocks, refuse_unstable
 from faultflux.studies.runs import Batch, Bench

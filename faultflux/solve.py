@@ -116,7 +116,7 @@ def _rows(machine: Machine, points: ArrayLike | str | Path, short_current: float
     source = points if isinstance(points, str | Path) else "points"
     with blaming(source):
         if isinstance(points, str | Path):
-            from faultflux.datasets.readers.tables import read_numbers
+            from faultflux.importing.readers.tables import read_numbers
 
             points = read_numbers(Path(points), POINT_COLUMNS)
         rows = np.atleast_2d(np.asarray(points, float))

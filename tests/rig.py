@@ -16,7 +16,7 @@ from faultflux.control.references import find_references
 from faultflux.control.sensors import Sensors
 from faultflux.control.table import Lattice
 from faultflux.control.tuning import tune
-from faultflux.datasets.attributes import plain_attrs
+from faultflux.store.attributes import plain_attrs
 from faultflux.studies import load_study
 from faultflux.studies.runs import Bench, batches
 

@@ -19,11 +19,11 @@ from hypothesis import strategies as st
 
 from faultflux.config import builtin_names, builtin_text
 from faultflux.datasets import read_recording
-from faultflux.datasets.importing.labels import Labels
 from faultflux.errors import InputError
 from faultflux.faults import parse_fault
 from faultflux.faults.records import KINDS
 from faultflux.fem import load_machine
+from faultflux.importing.labels import Labels
 from faultflux.solve import _Case
 from faultflux.studies import load_study
 from faultflux.studies.classes import fault_attributes, faults_of

@@ -36,7 +36,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from faultflux.datasets.importing import import_recordings
+    from faultflux.importing import import_recordings
 
     results = import_recordings(
         arguments.files,

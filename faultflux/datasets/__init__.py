@@ -3,11 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from faultflux.datasets.store import Run, Signal, create_dataset, open_dataset, read_run
 from faultflux.datasets.summary import info
+from faultflux.store.dataset import Run, Signal, create_dataset, open_dataset, read_run
 
 if TYPE_CHECKING:
-    from faultflux.datasets.importing import Recording, import_recordings, read_recording
+    from faultflux.importing import Recording, import_recordings, read_recording
 
 __all__ = [
     "Recording",
@@ -25,5 +25,5 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """The importers load on first use, so that `faultflux info` starts at once."""
     if name in __all__:
-        return getattr(importlib.import_module("faultflux.datasets.importing"), name)
+        return getattr(importlib.import_module("faultflux.importing"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,8 +7,8 @@ from typing import Any
 import h5py
 import numpy as np
 
-from faultflux.datasets.attributes import plain_attrs
 from faultflux.errors import InputError, suggest
+from faultflux.store.attributes import plain_attrs
 
 MAIN_SIGNALS = ("current", "vibration")  # what a recording can be imported as
 

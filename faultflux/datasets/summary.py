@@ -9,8 +9,8 @@ import h5py
 import numpy as np
 
 from faultflux import __version__
-from faultflux.datasets.attributes import attribute, plain_attrs, reading_run
-from faultflux.datasets.store import open_dataset
+from faultflux.store.attributes import attribute, plain_attrs, reading_run
+from faultflux.store.dataset import open_dataset
 
 CACHED_FROM = 2000  # runs; HDF5 takes about 0.3 ms to find each one's attributes
 

@@ -19,8 +19,8 @@ import numpy as np
 
 from faultflux.datasets.sample_reader import JoinedReader, SampleReader, common_rate
 from faultflux.datasets.signals import choose_channels, choose_signals, usable_runs
-from faultflux.datasets.store import open_dataset
 from faultflux.errors import InputError, suggest
+from faultflux.store.dataset import open_dataset
 
 _ENOUGH_WINDOWS = 2000  # the default hop shrinks until a small dataset gives this many
 

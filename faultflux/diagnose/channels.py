@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from faultflux.datasets.importing.selection import sensor_name
-from faultflux.datasets.readers.units import SIGNAL_UNITS, convert, spelling
-from faultflux.datasets.store import Signal, channel_units
 from faultflux.datasets.windows import Part
+from faultflux.importing.readers.units import SIGNAL_UNITS, convert, spelling
+from faultflux.importing.selection import sensor_name
+from faultflux.store.dataset import Signal, channel_units
 
 _PHASE = r"[\W_]?([abcuvwrst]|l?[123])"
 _NAMES = {

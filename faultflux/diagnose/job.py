@@ -8,15 +8,15 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from faultflux.datasets.attributes import plain_attrs
-from faultflux.datasets.importing.inputs import find_files, is_dataset, printable
-from faultflux.datasets.importing.recording import naming, read_recording
 from faultflux.datasets.signals import choose_channels
-from faultflux.datasets.store import Signal, open_dataset
 from faultflux.datasets.windows import Part
 from faultflux.diagnose.channels import columns_for, recognised, taken_as
 from faultflux.diagnose.judging import judge
 from faultflux.errors import InputError, suggest
+from faultflux.importing.inputs import find_files, is_dataset, printable
+from faultflux.importing.recording import naming, read_recording
+from faultflux.store.attributes import plain_attrs
+from faultflux.store.dataset import Signal, open_dataset
 from faultflux.train.forms import Form, forms_of
 from faultflux.train.heads.head import Verdict
 from faultflux.train.model_folder import TrainedModel, load_model

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import h5py
 
-from faultflux.datasets.store import open_dataset
 from faultflux.errors import InputError
 from faultflux.files import refuse_existing, written_new
+from faultflux.store.dataset import open_dataset
 
 SUFFIXES = (".mat", ".parquet", ".csv")
 CURRENT_STEP = 2.5  # of a study's map; a controller is tuned on this lattice, so the two share their solves

@@ -4,11 +4,11 @@ import itertools
 from pathlib import Path
 from typing import Any
 
-from faultflux.datasets.attributes import plain_attrs
 from faultflux.errors import InputError
 from faultflux.export.mat_file import LARGEST_VARIABLE, write_variables
 from faultflux.export.names import as_matlab_name, distinct
 from faultflux.export.runs import Runs, StoredRun
+from faultflux.store.attributes import plain_attrs
 
 LARGEST_RUN = LARGEST_VARIABLE - 2**20  # bytes of samples, which leaves room for the attributes
 

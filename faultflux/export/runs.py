@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import h5py
 from tqdm import tqdm
 
-from faultflux.datasets.attributes import plain_attrs, reading_run
-from faultflux.datasets.store import channel_units
 from faultflux.errors import InputError, suggest
+from faultflux.store.attributes import plain_attrs, reading_run
+from faultflux.store.dataset import channel_units
 
 
 class StoredSignal(NamedTuple):

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from faultflux.datasets.attributes import plain_attrs
 from faultflux.errors import InputError
 from faultflux.export.names import distinct
 from faultflux.export.runs import Runs, StoredRun
 from faultflux.export.table_files import GROUP_CELLS, column, is_csv, write_table
+from faultflux.store.attributes import plain_attrs
 
 RUNS_AT_ONCE = 1000
 _KEYS = ("label", "motor")  # the attributes that every sample carries, after its run's name

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import h5py
 
-from faultflux.datasets.store import open_dataset
 from faultflux.errors import InputError
 from faultflux.files import refuse_existing
+from faultflux.store.dataset import open_dataset
 from faultflux.studies.runs import Batch
 from faultflux.studies.study import Study, simulation_digest
 

@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from faultflux.datasets.store import copy_runs, start_dataset
 from faultflux.errors import InputError
 from faultflux.jobs.estimate import stored_bytes
 from faultflux.jobs.extending import Held, already_held
 from faultflux.jobs.journal import Journal
+from faultflux.store.dataset import copy_runs, start_dataset
 from faultflux.studies.runs import Batch, batches
 from faultflux.studies.study import Study, simulation_digest
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from faultflux.datasets.detectability import CLEAR, INSEPARABLE, Detectability, detectability
 from faultflux.datasets.detectability.sampling import MOST_CLASSES, stored_study
-from faultflux.datasets.store import open_dataset
 from faultflux.datasets.summary import members, tally
 from faultflux.errors import InputError
+from faultflux.plots.drawing import drawing
 from faultflux.report import examples
 from faultflux.report.charts import Axis, Chart, Curve, chart, decades, spanning
-from faultflux.report.drawing import drawing
 from faultflux.report.rendering import render
+from faultflux.store.dataset import open_dataset
 
 if TYPE_CHECKING:
     from faultflux.fem.machine import Machine

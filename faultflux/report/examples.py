@@ -10,7 +10,6 @@ import h5py
 import numpy as np
 from matplotlib.image import imsave
 
-from faultflux.datasets.attributes import plain_attrs
 from faultflux.datasets.detectability.sampling import Pick, pick_runs
 from faultflux.datasets.detectability.stretches import is_steady, shared_columns
 from faultflux.datasets.spectra import (
@@ -20,8 +19,9 @@ from faultflux.datasets.spectra import (
     space_vector,
     whole_turns,
 )
-from faultflux.datasets.store import Run, Signal
 from faultflux.report.charts import Axis, Chart, Curve, chart, decades, spanning
+from faultflux.store.attributes import plain_attrs
+from faultflux.store.dataset import Run, Signal
 from faultflux.train.registry import get_encoder
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.tri import Triangulation
 
 from faultflux.fem.skfem_model import Picture
-from faultflux.report.drawing import drawing
+from faultflux.plots.drawing import drawing
 
 MATERIAL_COLOURS = ListedColormap(["white", "white", "#c9ced6", "#e9b27d", "#7fb3a3"])
 QUARTERS = np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]])  # of a second-order triangle

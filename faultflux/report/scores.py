@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from faultflux.report.drawing import drawing
+from faultflux.plots.drawing import drawing
 
 Results = Mapping[str, Any]  # as in a model's results.json
 

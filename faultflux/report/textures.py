@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from faultflux.report.drawing import drawing
+from faultflux.plots.drawing import drawing
 
 _PRIMARIES = ("tab:red", "tab:green", "tab:blue")
 _MARKERS = "os^Dv"  # tell classes apart once the ten colours repeat

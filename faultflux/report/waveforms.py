@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from faultflux.datasets.store import Run
-from faultflux.report.drawing import drawing
+from faultflux.plots.drawing import drawing
+from faultflux.store.dataset import Run
 
 
 def _plot(axes: Axes, run: Run, name: str, seconds: float = np.inf, channels: int | None = None) -> None:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from faultflux.datasets.store import Run, open_dataset, read_run
 from faultflux.report.explanations import draw_images
 from faultflux.report.scores import Results, draw_curves
 from faultflux.report.waveforms import draw_drive, draw_torques
 from faultflux.reproduce.write_up import markdown_table, write_text
+from faultflux.store.dataset import Run, open_dataset, read_run
 from faultflux.train.registry import get_encoder
 
 PROTOCOLS = {"paper": "window", "unseen": "motor"}  # and what each keeps whole

@@ -8,8 +8,8 @@ from faultflux.control.circuit import PHASES, Circuit
 from faultflux.control.drive import RPM
 from faultflux.control.loop import Log
 from faultflux.control.sensors import read_currents
-from faultflux.datasets.store import Signal
 from faultflux.fem.winding import lay_out
+from faultflux.store.dataset import Signal
 from faultflux.studies.coupling import Probe, coils_of, probes_for
 from faultflux.studies.draws import stream
 from faultflux.studies.fleet import Motor

@@ -11,9 +11,9 @@ import numpy as np
 from faultflux.control.drive import RPM, RunFailed, Stage, simulate, steps_per_period
 from faultflux.control.inverter import Inverter
 from faultflux.control.loop import Demand, Drive, Mechanics
-from faultflux.datasets.store import Run, Signal
 from faultflux.faults import Fault
 from faultflux.fem.state import eccentricity
+from faultflux.store.dataset import Run, Signal
 from faultflux.studies.classes import Variant, fault_attributes, faults_of
 from faultflux.studies.commissioning import commission
 from faultflux.studies.coupling import couple

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from faultflux.cli import main
 from faultflux.datasets import Run, Signal, create_dataset, info, open_dataset, read_run, summary
-from faultflux.datasets.attributes import plain_attrs
-from faultflux.datasets.store import write_run
 from faultflux.errors import InputError
+from faultflux.store.attributes import plain_attrs
+from faultflux.store.dataset import write_run
 
 CURRENT = np.arange(300.0).reshape(100, 3)
 STUDY = {"machine": "m", "coupling": "mapped", "seed": 1}

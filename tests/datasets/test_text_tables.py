@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from faultflux.datasets import read_recording
-from faultflux.datasets.readers import blocks
 from faultflux.errors import InputError
+from faultflux.importing.readers import blocks
 
 VALUES = np.random.default_rng(0).normal(size=(60, 2)).round(4)
 

@@ -16,9 +16,9 @@ from scipy.io import loadmat
 
 from faultflux.cli import main
 from faultflux.datasets import Run, Signal, create_dataset
-from faultflux.datasets.store import write_run
 from faultflux.errors import InputError
 from faultflux.export import export, tables
+from faultflux.store.dataset import write_run
 
 CURRENT = np.random.default_rng(0).normal(size=(50, 3)).astype(np.float32)
 TORQUE = np.random.default_rng(1).normal(size=50)

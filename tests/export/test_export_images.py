@@ -15,11 +15,11 @@ from PIL import Image
 from faultflux.cli import main
 from faultflux.datasets import Run, Signal, create_dataset, open_dataset, read_run
 from faultflux.datasets.splits import split_windows
-from faultflux.datasets.store import write_run
 from faultflux.datasets.windows import load_windows
 from faultflux.errors import InputError
 from faultflux.export import export
 from faultflux.export.names import as_file_name, distinct
+from faultflux.store.dataset import write_run
 
 LABELS = {"../up": "_._up", "He": "He", "NUL": "_NUL", "he": "he_2"}
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from faultflux.datasets.store import Run, Signal, create_dataset, write_run
+from faultflux.store.dataset import Run, Signal, create_dataset, write_run
 
 
 def write_tones(path, cycles, recordings=3, samples=1500, channels=("x", "y", "z")):

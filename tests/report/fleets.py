@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from faultflux.datasets.store import Run, Signal, create_dataset, write_run
+from faultflux.store.dataset import Run, Signal, create_dataset, write_run
 
 RATE, SAMPLES, NOISE = 10_000.0, 2048, 0.02
 LEVEL, SCATTER = 0.2, 0.01  # of order -4 in healthy motors

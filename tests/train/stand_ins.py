@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from faultflux.datasets.store import Run, Signal, create_dataset, write_run
+from faultflux.store.dataset import Run, Signal, create_dataset, write_run
 
 PHASES = ("a", "b", "c")
 

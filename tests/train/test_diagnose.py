@@ -17,10 +17,10 @@ from train.stand_ins import PHASES, fleet, run, tones, write
 from faultflux import InputError
 from faultflux.cli import main
 from faultflux.datasets.splits import split_windows
-from faultflux.datasets.store import Run, Signal
 from faultflux.datasets.windows import load_windows
 from faultflux.diagnose import diagnose
 from faultflux.report import report
+from faultflux.store.dataset import Run, Signal
 from faultflux.train import load_model, train, training
 from faultflux.train.heads.calibration import Calibration, reliability
 from faultflux.train.heads.rows import deal_folds

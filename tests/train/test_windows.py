@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from train.stand_ins import fleet, fleet_runs, run, tones, write
 
 from faultflux import InputError
-from faultflux.datasets.store import Run, Signal
 from faultflux.datasets.windows import load_windows
+from faultflux.store.dataset import Run, Signal
 
 
 @pytest.fixture(scope="module")

@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 from faultflux.datasets.detectability.contrast import Moments, error_rate, moments, shifts
 from faultflux.datasets.detectability.lines import Lines, Table, read_table
 from faultflux.datasets.detectability.sampling import healthy_class, pick_runs
-from faultflux.datasets.store import open_dataset
 from faultflux.errors import InputError, suggest
+from faultflux.store.dataset import open_dataset
 
 CLEAR = 3.0  # times the noise, and the scatter, from which a fault counts as detectable
 INSEPARABLE = 0.25  # the error from which two classes count as one; a coin's is 0.5

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 
-from faultflux.datasets.attributes import plain_attrs
 from faultflux.datasets.detectability.sampling import Pick
 from faultflux.datasets.summary import members, number_attribute
 from faultflux.errors import InputError, suggest
+from faultflux.store.attributes import plain_attrs
 
 SAMPLES = 4096  # read of a run with an angle, or more if that is less than LEAST_TURNS
 LEAST_TURNS = 4

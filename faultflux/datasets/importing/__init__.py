@@ -1,6 +1,0 @@
-"""From measured files to runs: which channels, at what rate, under which label."""
-
-from faultflux.datasets.importing.job import ImportedFile, import_recordings
-from faultflux.datasets.importing.recording import Recording, read_recording
-
-__all__ = ["ImportedFile", "Recording", "import_recordings", "read_recording"]

@@ -1,0 +1,1 @@
+"""The HDF5 file that holds a dataset: its runs, their signals and their attributes."""

@@ -1,0 +1,187 @@
+"""The HDF5 form of a dataset, generated or imported; docs/datasets.md lists every name.
+
+/                     attrs: format, format_version, faultflux_version, and `study` if generated
+/runs/<name>          attrs: label, motor, sample_rate (Hz), the operating point, the faults
+/runs/<name>/<array>  (samples,) or (samples, channels); attrs: units, channels, measurable
+/failed/<name>        the attrs of a run that was left out, and its `reason`
+"""
+
+import json
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, Protocol
+
+import h5py
+import numpy as np
+
+from faultflux import __version__
+from faultflux.errors import InputError, suggest
+from faultflux.files import written_new
+from faultflux.store.attributes import plain_attrs
+
+FORMAT = "faultflux"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Signal:
+    values: np.ndarray  # (samples,) or (samples, channels)
+    units: str
+    channels: tuple[str, ...]  # one name a column
+    measurable: bool = True  # it went through a sensor; False marks ground truth
+
+
+def channel_units(units: str, channels: tuple[str, ...]) -> list[str]:
+    """A signal's `units`, which are one for all or one for each, as one for each channel."""
+    each = units.split(", ")
+    return each if len(each) == len(channels) else [units] * len(channels)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One recording. A run without signals was left out, and its attributes hold the `reason`."""
+
+    name: str
+    attrs: Mapping[str, Any]  # text, numbers and arrays of numbers
+    signals: Mapping[str, Signal]
+
+
+def write_run(file: h5py.File, run: Run) -> None:
+    parent = file["runs" if run.signals else "failed"]
+    group = h5py.Group(h5py.h5g.create(parent.id, run.name.encode(), gcpl=_run_layout()))
+    _annotate(group, run.attrs)
+    for name, signal in run.signals.items():
+        array = group.create_dataset(name, data=signal.values)
+        _describe(array, signal.units, signal.channels, signal.measurable)
+
+
+@cache
+def _run_layout() -> h5py.h5p.PropGCID:
+    """Attributes stay in a run's header, where they are smaller and quicker than in a tree of their own."""
+    layout = h5py.h5p.create(h5py.h5p.GROUP_CREATE)
+    layout.set_attr_phase_change(256, 128)
+    layout.set_obj_track_times(False)
+    return layout
+
+
+def runs_as_image(runs: Iterable[Run]) -> bytes:
+    """The bytes of a dataset that holds these runs."""
+    with start_dataset(uuid.uuid4().hex, driver="core", backing_store=False) as file:
+        for run in runs:
+            write_run(file, run)
+        file.flush()
+        return file.id.get_file_image()
+
+
+def copy_runs(source: Path, file: h5py.File) -> None:
+    """Add another dataset's runs, those left out too."""
+    with h5py.File(source, "r", locking=False) as part:
+        for kind in ("runs", "failed"):
+            origin, target = part[kind].id, file[kind].id
+            for name in origin:
+                h5py.h5o.copy(origin, name, target, name)
+
+
+def _describe(array: h5py.Dataset, units: str, channels: tuple[str, ...], measurable: bool) -> None:
+    _annotate(array, {"units": units, "channels": channels, "measurable": np.uint8(measurable)})
+
+
+def _annotate(node: h5py.HLObject, attrs: Mapping[str, Any]) -> None:
+    """As `node.attrs.update` on a new node, at a quarter of the cost; a simulated run has about 50."""
+    for key, value in attrs.items():
+        array = np.asarray(value, order="C")
+        if array.dtype.kind == "U":
+            array = array.astype(h5py.string_dtype())
+        stored, in_memory, space = _attribute_form(array.dtype, array.shape)
+        h5py.h5a.create(node.id, key.encode(), stored, space).write(array, in_memory)
+
+
+@lru_cache(maxsize=64)
+def _attribute_form(dtype: np.dtype, shape: tuple[int, ...]) -> tuple:
+    return h5py.h5t.py_create(dtype, logical=True), h5py.h5t.py_create(dtype), h5py.h5s.create_simple(shape)
+
+
+class BlockSource(Protocol):
+    """A measured (samples, channels) array that comes in blocks of rows, so that it is never held twice."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    @property
+    def dtype(self) -> np.dtype: ...
+    @property
+    def units(self) -> str: ...
+    @property
+    def names(self) -> tuple[str, ...]: ...
+    def blocks(self) -> Iterator[np.ndarray]: ...
+
+
+def write_blocks(
+    file: h5py.File, name: str, attrs: Mapping[str, Any], signal: str, source: BlockSource
+) -> None:
+    """Write a run of one signal. If a block raises, the dataset holds nothing of the run."""
+    array = file.create_dataset(None, source.shape, source.dtype)  # nameless until it is whole
+    rows, start = array.id.get_space(), 0
+    for block in source.blocks():
+        rows.select_hyperslab((start, 0), block.shape)
+        array.id.write(h5py.h5s.create_simple(block.shape), rows, block)
+        start += len(block)
+    names = tuple(channel.replace("\0", "") for channel in source.names)  # HDF5 text cannot hold a NUL
+    _describe(array, source.units.replace("\0", ""), names, measurable=True)
+    group = file["runs"].create_group(name)
+    _annotate(group, attrs)
+    group[signal] = array
+
+
+def start_dataset(path: str | Path, **options: Any) -> h5py.File:
+    """Open a dataset for adding runs; a new one if there is none."""
+    file = h5py.File(path, "a", libver=("v108", "v108"), **options)  # what MATLAB's h5read opens
+    file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, faultflux_version=__version__)
+    file.require_group("runs")
+    file.require_group("failed")
+    return file
+
+
+@contextmanager
+def create_dataset(
+    path: str | Path, study: Mapping[str, Any] | None = None, force: bool = False
+) -> Iterator[h5py.File]:
+    """Yield an empty dataset for `write_run`. It appears at `path` only once the block has succeeded."""
+    with written_new(Path(path), force) as draft, start_dataset(draft) as file:
+        if study is not None:
+            file.attrs["study"] = json.dumps(study)
+        yield file
+
+
+def open_dataset(path: str | Path) -> h5py.File:
+    """Open a dataset for reading, or say why it is none."""
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such file")
+    try:
+        file = h5py.File(path, "r")
+    except OSError as error:
+        raise InputError(f"{path}: not a whole HDF5 file ({error})") from None
+    if str(file.attrs.get("format")) != FORMAT or "runs" not in file:
+        file.close()
+        raise InputError(f"{path}: not a faultflux dataset; `faultflux import` converts recordings")
+    if (version := file.attrs.get("format_version", 0)) > FORMAT_VERSION:
+        file.close()
+        raise InputError(f"{path}: format version {version} needs a newer faultflux")
+    return file
+
+
+def read_run(file: h5py.File, name: str) -> Run:
+    """Load one run whole."""
+    if name not in file["runs"]:
+        raise InputError(f"{file.filename}: no run '{name}'; {suggest(name, list(file['runs'])[:20])}")
+    group = file["runs"][name]
+    signals = {
+        key: Signal(
+            array[()], array.attrs["units"], tuple(array.attrs["channels"]), bool(array.attrs["measurable"])
+        )
+        for key, array in group.items()
+    }
+    return Run(name, plain_attrs(group), signals)
