@@ -1,10 +1,12 @@
-"""Writing a file so that its path holds either the old one or the whole new one."""
+"""Claiming and writing an output, so that its path holds either the old one or the whole new one."""
 
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from faultflux.errors import InputError
 
@@ -15,6 +17,41 @@ def refuse_existing(path: Path, force: bool) -> None:
         raise InputError(f"{path}: is a folder; name a file")
     if path.exists() and not force:
         raise InputError(f"{path}: exists already; choose another name, or replace it with --force")
+
+
+def claim_folder(folder: Path, kind: str, force: bool, check_older: Callable[[Path], object]) -> None:
+    """Stop before any work unless `folder` is new or empty, or holds an older output that may be replaced.
+
+    `kind` names the output in the message, as in "a model". With `force`, `check_older` is given a folder
+    that holds something, and raises an `InputError` unless that is such an output.
+    """
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not force:
+        raise InputError(f"{folder}: exists already; choose another name, or replace {kind} with --force")
+    check_older(folder)
+
+
+@contextmanager
+def locked_folder(folder: Path, refusal: str) -> Iterator[Path]:
+    """Make a folder for unfinished work, and keep other jobs out of it: they get `InputError(refusal)`.
+
+    The folder stays only if the block leaves something in it.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / "lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(refusal) from None
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):  # Windows refuses, and removes it on release
+            (folder / "lock").unlink()
+        lock.release()
+        with suppress(OSError):
+            folder.rmdir()
 
 
 @contextmanager

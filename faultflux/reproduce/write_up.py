@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from faultflux import files
 from faultflux.errors import InputError
-from faultflux.files import written_whole
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -21,14 +21,19 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    with written_whole(path) as draft:
+    with files.written_whole(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
 
 
 def claim_folder(folder: Path, experiment: Mapping[str, Any]) -> None:
     """Make `folder` this experiment's. It must be new, empty, or left by the very same experiment."""
     marker, text = folder / "experiment.json", json.dumps(experiment, indent=1)
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        write_text(marker, text)
-    elif not marker.is_file() or marker.read_text(encoding="utf-8", errors="replace").strip() != text:
-        raise InputError(f"{folder}: holds something other than this experiment; choose another name with -o")
+
+    def check_same(_: Path) -> None:
+        if not marker.is_file() or marker.read_text(encoding="utf-8", errors="replace").strip() != text:
+            raise InputError(
+                f"{folder}: holds something other than this experiment; choose another name with -o"
+            )
+
+    files.claim_folder(folder, "an experiment", True, check_same)
+    write_text(marker, text)

@@ -19,7 +19,7 @@ import numpy as np
 from faultflux import __version__
 from faultflux.datasets.windows import Part, Windowing
 from faultflux.errors import InputError
-from faultflux.files import draft_folder
+from faultflux.files import claim_folder, draft_folder
 from faultflux.train.heads import storage
 from faultflux.train.metrics import by_window
 from faultflux.train.registry import Model, Settings, create_model
@@ -76,11 +76,7 @@ def load_model(folder: str | Path) -> TrainedModel:
 
 def refuse_existing_model(folder: Path, force: bool) -> None:
     """Stop before any work unless `folder` is new or empty, or is a model and may be replaced."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    if not force:
-        raise InputError(f"{folder}: exists already; choose another name, or replace a model with --force")
-    read_manifest(folder)
+    claim_folder(folder, "a model", force, read_manifest)
 
 
 @contextmanager

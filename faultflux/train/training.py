@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
 from faultflux.datasets.splits import Split, cross_validation, split_windows
 from faultflux.datasets.windows import Windows
 from faultflux.errors import InputError
+from faultflux.files import locked_folder
 from faultflux.train import fine_tuning
 from faultflux.train.defaults import default_model, windows_for_new
 from faultflux.train.heads.fitting import fit_heads_beside
@@ -198,14 +198,16 @@ def _workspace(
             identity.update(part.run.tobytes() + part.start.tobytes())
     output = output.resolve()
     folder = output.with_name(f"{output.name}.unfinished-{identity.hexdigest()[:8]}")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with filelock.FileLock(folder / "lock", timeout=0):
+    with locked_folder(folder, f"{output}: another job is training this model"):
+        try:
             yield folder
-    except filelock.Timeout:
-        raise InputError(f"{output}: another job is training this model") from None
-    except BaseException:
-        if not any(folder.glob("fold-*/*")):  # there is nothing to resume from
-            shutil.rmtree(folder)
-        raise
-    shutil.rmtree(folder)
+        except BaseException:
+            if not any(folder.glob("fold-*/*")):  # there is nothing to resume from
+                _remove_checkpoints(folder)
+            raise
+        _remove_checkpoints(folder)
+
+
+def _remove_checkpoints(workspace: Path) -> None:
+    for fold in workspace.glob("fold-*"):
+        shutil.rmtree(fold)
