@@ -16,17 +16,18 @@ from pathlib import Path
 import numpy as np
 
 from faultflux.fem import load_machine
-from faultflux.fem.drawing import Material
-from faultflux.fem.fluxmap import Block, Detail, FluxMap
-from faultflux.fem.machine import MU_0
-from faultflux.fem.material import stacked_table
-from faultflux.fem.model import Numerics, Point, field_model
-from faultflux.fem.skfem_model import SkfemModel
-from faultflux.fem.symmetry import ampere_turns
-from faultflux.fem.triangulate import merge_points
-from faultflux.fem.winding import lay_out
+from faultflux.fem.backends import field_model
+from faultflux.fem.field.material import stacked_table
+from faultflux.fem.field.model import FieldPoint, Numerics
+from faultflux.fem.field.skfem_model import SkfemModel
+from faultflux.fem.field.triangulate import merge_points
+from faultflux.fem.machines.drawing import Material
+from faultflux.fem.machines.winding import lay_out
+from faultflux.fem.maps.flux_map import Block, FluxMap, MapContents
+from faultflux.fem.maps.symmetry import ampere_turns
 from faultflux.report.field import QUARTERS
 from faultflux.solve import solve
+from faultflux.units import MU_0
 
 MACHINE = load_machine("prius-2004")
 CURRENT = 150 * np.exp(0.75j * np.pi)  # A: 150 at 45 degrees from the q axis
@@ -83,7 +84,7 @@ def getdp(folder):
     model, layout = SkfemModel(MACHINE, 0.78), lay_out(MACHINE)
     mesh, sides = model.mesh, ampere_turns(MACHINE, 0.0, CURRENT)
     points, corners = merge_points(
-        model.solver.positions(model.pose(Point(0.0, 0j, sides, 1)))[mesh.elements]
+        model.solver.positions(model.pose(FieldPoint(0.0, 0j, sides, 1)))[mesh.elements]
     )
     triangles = corners[:, QUARTERS].reshape(-1, 3)
     tags = np.repeat(np.choose(mesh.material, [2, 2, 1, 100 + mesh.source, 1000 + mesh.source]), 4)
@@ -144,7 +145,7 @@ def ours():
     for step in (1.25, 0.5):
         points = path(step * np.arange(200))
         times[f"along 200 points, {step}° apart"] = cpu_seconds(lambda p=points: solve(MACHINE, p))[0] / 200
-    shared = FluxMap(MACHINE, Numerics(), Detail())
+    shared = FluxMap(MACHINE, Numerics(), MapContents())
     blocks = [Block((1.0,) * 64, (-6, q), ring) for q in (4, 5) for ring in (0, 1)]
     seconds = cpu_seconds(lambda: [shared._solve(block) for block in blocks])[0]
     times["in a flux map, with all its slopes"] = seconds / sum(map(shared.solves, blocks))

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from faultflux.fem import load_machine
-from faultflux.fem.drawing import Material
-from faultflux.fem.geometry import draw
+from faultflux.fem.machines.drawing import Material
+from faultflux.fem.machines.geometry import draw
 from faultflux.report.drawing import drawing
 from faultflux.report.field import MATERIAL_COLOURS
 

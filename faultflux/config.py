@@ -18,7 +18,7 @@ from faultflux.errors import InputError, suggest
 MAX_TOML_BYTES = 1_000_000
 LONGEST_MESSAGE = 1000  # characters, since a message may quote any input
 BUILTINS = {
-    "machines": Path(__file__).parent / "fem/machines",
+    "machines": Path(__file__).parent / "fem/machines/builtin",
     "studies": Path(__file__).parent / "studies/builtin",
 }
 _DEEP_KEY = re.compile(r"""(\.[ \t]*+([\w-]++|"([^"\\\n]|\\.){0,99}+"|'[^'\n]{0,99}+')[ \t]*+){32}""")

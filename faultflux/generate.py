@@ -13,7 +13,7 @@ from faultflux.errors import InputError
 from faultflux.jobs.estimate import Estimate, estimate
 from faultflux.jobs.journal import Journal
 from faultflux.jobs.output import Output
-from faultflux.jobs.planning import Need, expected_blocks, has_shorts, solve_block, unsolved
+from faultflux.jobs.planning import MapBlock, expected_blocks, has_shorts, solve_block, unsolved
 from faultflux.jobs.workers import Processes, Workers
 from faultflux.store.dataset import open_dataset, runs_as_image
 from faultflux.studies import Study, load_study
@@ -82,10 +82,10 @@ def dry_run(
     return estimate(study, target.batches, target.survey(), Processes(jobs).count)
 
 
-def _solve_maps(workers: Workers, needs: list[Need], name: str, progress: bool) -> int:
+def _solve_maps(workers: Workers, needs: list[MapBlock], name: str, progress: bool) -> int:
     missing = unsolved(needs)
     solves = [shared.solves(block) for shared, block in missing]
-    tasks = [((shared.machine, shared.numerics, shared.detail), block) for shared, block in missing]
+    tasks = [((shared.machine, shared.numerics, shared.contents), block) for shared, block in missing]
     with tqdm(total=sum(solves), desc=name, unit="solve", disable=not (progress and missing)) as bar:
         for number, _ in workers.spread(solve_block, tasks):
             bar.update(solves[number])

@@ -17,11 +17,11 @@ from pydantic.json_schema import GenerateJsonSchema
 from faultflux.config import Record, builtin_names
 from faultflux.errors import InputError, suggest
 from faultflux.faults.records import KINDS
-from faultflux.fem.machine import Machine
+from faultflux.fem.machines.parameters import Machine
 from faultflux.studies.classes import MOST_FAULTS
 from faultflux.studies.draws import Range
 from faultflux.studies.operation import Course
-from faultflux.studies.study import Keys
+from faultflux.studies.study import StudyKeys
 
 Schema = dict[str, Any]
 PRESETS = ("typical", "none", "ideal")  # each is offered for the tables that take it
@@ -38,7 +38,7 @@ def json_schema(kind: str) -> Schema:
 
 
 def _study() -> Schema:
-    study = _of(Keys)
+    study = _of(StudyKeys)
     keys, definitions = study["properties"], study["definitions"]
     keys["machine"]["anyOf"] = [
         {"enum": builtin_names("machines")},

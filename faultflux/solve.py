@@ -12,12 +12,14 @@ from threadpoolctl import threadpool_limits
 from faultflux.config import blaming
 from faultflux.errors import InputError
 from faultflux.faults import Fault, TurnShort, parse_faults
-from faultflux.fem.femm_file import Winding, femm_problem
-from faultflux.fem.machine import Machine, load_machine
-from faultflux.fem.model import Model, Numerics, Point, Solution, field_model
-from faultflux.fem.skfem_model import Picture, SkfemModel
+from faultflux.fem import load_machine
+from faultflux.fem.backends import field_model
+from faultflux.fem.femm.problem_file import FemmCircuit, femm_problem
+from faultflux.fem.field.model import FieldModel, FieldPoint, FieldSolution, Numerics
+from faultflux.fem.field.skfem_model import FieldPicture, SkfemModel
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import lay_out
 from faultflux.fem.state import check_faults, eccentricity, shorted_share, strengths
-from faultflux.fem.winding import lay_out
 from faultflux.files import refuse_existing, written_whole
 
 POINT_COLUMNS = {"angle": ("deg", "degree", "degrees", "°"), "ia": ("A",), "ib": ("A",), "ic": ("A",)}
@@ -78,7 +80,7 @@ def solve(
 
 def field_picture(
     machine: MachineLike, point: ArrayLike, faults: Faults = (), short_current: float = 0.0
-) -> Picture:
+) -> FieldPicture:
     """The mesh and the field at one point, for `faultflux.report.field` or a figure of your own."""
     return _Case(machine, point, faults, short_current).picture(1.0)
 
@@ -103,11 +105,11 @@ class _Case:
     def coil_currents(self, index: int) -> np.ndarray:
         return self._layout.phase_share @ self.rows[index, 1:] - self.shorted * self._short_current
 
-    def point(self, index: int) -> Point:
+    def point(self, index: int) -> FieldPoint:
         angle, sides = self.angles[index], self.coil_currents(index) @ self._layout.conductors
-        return Point(angle, complex(self.offsets.at(angle)), sides, self._strengths)
+        return FieldPoint(angle, complex(self.offsets.at(angle)), sides, self._strengths)
 
-    def picture(self, mesh_size: float) -> Picture:
+    def picture(self, mesh_size: float) -> FieldPicture:
         with blaming(self.machine.name):
             return SkfemModel(self.machine, mesh_size).picture(self.point(-1))
 
@@ -134,7 +136,7 @@ def _rows(machine: Machine, points: ArrayLike | str | Path, short_current: float
     return rows
 
 
-def _walk(model: Model, case: _Case) -> Iterator[Solution]:
+def _walk(model: FieldModel, case: _Case) -> Iterator[FieldSolution]:
     """Solve each point from the one before, or from the last two where the path runs on smoothly."""
     scale = [math.radians(case.machine.pole_pairs), *[1 / case.machine.rated_phase_current] * 3]
     steps = np.diff(case.rows * scale, axis=0, prepend=np.nan)
@@ -171,7 +173,7 @@ def _save(path: Path, case: _Case, mesh_size: float) -> None:
         name += f" shorted coil {coil % per_phase + 1}" if is_shorted else ""
         circuits.setdefault(name, []).append(coil)
     windings = [
-        Winding(name, currents[coils[0]], layout.conductors[coils].sum(axis=0))
+        FemmCircuit(name, currents[coils[0]], layout.conductors[coils].sum(axis=0))
         for name, coils in circuits.items()
     ]
     with written_whole(path) as draft:

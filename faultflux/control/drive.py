@@ -11,11 +11,11 @@ from faultflux.control.circuit import Circuit
 from faultflux.control.controller import MEMORY, control_torque, flux_limit
 from faultflux.control.integrator import Loops, empty_modes
 from faultflux.control.inverter import idle_legs
-from faultflux.control.loop import Demand, Drive, Log, Work
+from faultflux.control.loop import Demand, Drive, Log, Workspace
 from faultflux.control.plant import Plant
 from faultflux.control.references import refer
+from faultflux.units import RPM
 
-RPM = math.pi / 30  # rad/s
 LARGEST_TURN = 0.2  # electrical rad in one step
 LARGEST_DECAY = 0.2  # of the winding's current in one step
 
@@ -74,7 +74,7 @@ def simulate(drive: Drive, demand: Demand, stages: Sequence[Stage], angle: float
         ]
         flux = np.array([tangent[:loops, 0] for tangent in tangents]) + currents @ circuit.leakage
         log.currents[shaft["step"], :loops], log.outputs[shaft["step"]] = currents[0], tangents[0][loops:, 0]
-        work = Work(
+        work = Workspace(
             Loops(currents, flux), empty_modes(loops), idle_legs(), np.zeros(loops), tangents[0].copy()
         )
         while status := loop.advance(

@@ -25,7 +25,7 @@ class Loops(NamedTuple):
     flux: np.ndarray  # (2, loops) Wb, leakage included
 
 
-class Modes(NamedTuple):
+class ModalEquations(NamedTuple):
     """Room for one step's equations: dz/dt = force + t·force_slope - damping·z."""
 
     inductance: np.ndarray  # (loops, loops)
@@ -41,12 +41,12 @@ class Modes(NamedTuple):
     charge: np.ndarray  # and over the step
 
 
-def empty_modes(loops: int) -> Modes:
-    return Modes._make([*np.zeros((4, loops, loops)), np.zeros((3, loops)), *np.zeros((6, loops))])
+def empty_modes(loops: int) -> ModalEquations:
+    return ModalEquations._make([*np.zeros((4, loops, loops)), np.zeros((3, loops)), *np.zeros((6, loops))])
 
 
 @compiled
-def _orthonormalise(modes: Modes, n: int) -> None:
+def _orthonormalise(modes: ModalEquations, n: int) -> None:
     """Gram-Schmidt in the inner product of the inductance; the winding's modes get no part of a short."""
     basis, linked = modes.basis, modes.product  # the inductance times the basis
     for k in range(n):
@@ -65,7 +65,7 @@ def _orthonormalise(modes: Modes, n: int) -> None:
 
 
 @compiled
-def _project_resistance(circuit: Circuit, modes: Modes, n: int) -> None:
+def _project_resistance(circuit: Circuit, modes: ModalEquations, n: int) -> None:
     for i in range(n):
         for k in range(n):
             total = 0.0
@@ -81,7 +81,7 @@ def _project_resistance(circuit: Circuit, modes: Modes, n: int) -> None:
 
 
 @compiled
-def _separate_shorts(circuit: Circuit, modes: Modes, n: int) -> None:
+def _separate_shorts(circuit: Circuit, modes: ModalEquations, n: int) -> None:
     """Project the resistance, with Jacobi's rotations between the shorts' modes until it couples none."""
     while True:
         _project_resistance(circuit, modes, n)
@@ -102,7 +102,13 @@ def _separate_shorts(circuit: Circuit, modes: Modes, n: int) -> None:
 
 @compiled
 def begin_step(
-    circuit: Circuit, loops: Loops, modes: Modes, tangent: np.ndarray, guess: np.ndarray, step: float, n: int
+    circuit: Circuit,
+    loops: Loops,
+    modes: ModalEquations,
+    tangent: np.ndarray,
+    guess: np.ndarray,
+    step: float,
+    n: int,
 ) -> None:
     """Set up a step (s) from the plant's `tangent` at its end, taken at the currents `guess`."""
     for i in range(n):
@@ -133,7 +139,7 @@ def begin_step(
 
 
 @compiled
-def _advance(modes: Modes, span: float, slow: int, n: int) -> None:
+def _advance(modes: ModalEquations, span: float, slow: int, n: int) -> None:
     """Integrate over `span` seconds without switching."""
     z, damping, force, area = modes.z, modes.damping, modes.force, modes.area
     for k in range(slow):
@@ -163,7 +169,7 @@ def _advance(modes: Modes, span: float, slow: int, n: int) -> None:
 
 
 @compiled
-def _edge_delay(inverter: Inverter, modes: Modes, leg: int, jump: float, slow: int, n: int) -> float:
+def _edge_delay(inverter: Inverter, modes: ModalEquations, leg: int, jump: float, slow: int, n: int) -> float:
     current = slope = admittance = 0.0
     for k in range(n):
         current += modes.legs[leg, k] * modes.z[k]
@@ -174,7 +180,7 @@ def _edge_delay(inverter: Inverter, modes: Modes, leg: int, jump: float, slow: i
 
 
 @compiled
-def connect(inverter: Inverter, legs: Legs, modes: Modes, n: int) -> None:
+def connect(inverter: Inverter, legs: Legs, modes: ModalEquations, n: int) -> None:
     """Apply the legs that are high as a step begins."""
     for leg in range(3):
         if legs.high[leg]:
@@ -184,7 +190,7 @@ def connect(inverter: Inverter, legs: Legs, modes: Modes, n: int) -> None:
 
 @compiled
 def run_until(
-    inverter: Inverter, legs: Legs, modes: Modes, time: float, end: float, slow: int, n: int
+    inverter: Inverter, legs: Legs, modes: ModalEquations, time: float, end: float, slow: int, n: int
 ) -> None:
     """Integrate between two times of the PWM period, switching on the way."""
     while True:
@@ -208,7 +214,7 @@ def run_until(
 
 
 @compiled
-def to_loops(modes: Modes, values: np.ndarray, scale: float, currents: np.ndarray, n: int) -> None:
+def to_loops(modes: ModalEquations, values: np.ndarray, scale: float, currents: np.ndarray, n: int) -> None:
     for i in range(n):
         total = 0.0
         for k in range(n):
@@ -217,7 +223,7 @@ def to_loops(modes: Modes, values: np.ndarray, scale: float, currents: np.ndarra
 
 
 @compiled
-def end_step(loops: Loops, modes: Modes, n: int) -> None:
+def end_step(loops: Loops, modes: ModalEquations, n: int) -> None:
     for i in range(n):
         loops.currents[1, i], loops.flux[1, i] = loops.currents[0, i], loops.flux[0, i]
     to_loops(modes, modes.z, 1.0, loops.currents[0], n)

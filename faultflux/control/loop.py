@@ -15,10 +15,10 @@ from faultflux.control.controller import (
     integrate_speed,
     speed_demand,
 )
-from faultflux.control.integrator import Loops, Modes
+from faultflux.control.integrator import Loops, ModalEquations
 from faultflux.control.inverter import Inverter, Legs, start_period
 from faultflux.control.sensors import Sensors, read_angle, read_current
-from faultflux.control.table import Table, look_up
+from faultflux.control.table import SplineTable, look_up
 
 FINISHED, NEEDS_PLANT, OVERCURRENT, OVERSPEED, NOT_FINITE = range(5)
 
@@ -61,9 +61,9 @@ SHAFT = np.dtype(
 )
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     loops: Loops
-    modes: Modes
+    modes: ModalEquations
     legs: Legs
     guess: np.ndarray  # (loops,) the currents expected at the step's end
     tangent: np.ndarray  # the plant's, there
@@ -98,7 +98,7 @@ def _control(
     drive: Drive,
     demand: Demand,
     circuit: Circuit,
-    work: Work,
+    work: Workspace,
     shaft: np.void,
     memory: np.void,
     log: Log,
@@ -133,7 +133,7 @@ def _control(
 
 @compiled
 def _integrate(
-    drive: Drive, demand: Demand, circuit: Circuit, work: Work, index: int, log: Log, n: int
+    drive: Drive, demand: Demand, circuit: Circuit, work: Workspace, index: int, log: Log, n: int
 ) -> None:
     step, modes = drive.inverter.period / demand.steps, work.modes
     integrator.begin_step(circuit, work.loops, modes, work.tangent, work.guess, step, n)
@@ -187,8 +187,8 @@ def advance(
     drive: Drive,
     demand: Demand,
     circuit: Circuit,
-    table: Table,
-    work: Work,
+    table: SplineTable,
+    work: Workspace,
     shaft: np.void,
     memory: np.void,
     log: Log,

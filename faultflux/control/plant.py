@@ -15,7 +15,7 @@ import numpy as np
 from faultflux.control.table import (
     REACH,
     Lattice,
-    Table,
+    SplineTable,
     empty_table,
     locate,
     look_up,
@@ -28,7 +28,7 @@ UPSAMPLING = 2  # spline knots for each angle of a map
 
 class Plant(Protocol):
     outputs: int
-    table: Table  # may be empty; the loop calls `tangent` where it has no answer
+    table: SplineTable  # may be empty; the loop calls `tangent` where it has no answer
 
     def tangent(self, angle: float, currents: np.ndarray) -> np.ndarray: ...
 

@@ -26,7 +26,7 @@ class Lattice(NamedTuple):
     from_axes: np.ndarray  # (further axes, loops): the currents of one step
 
 
-class Table(NamedTuple):
+class SplineTable(NamedTuple):
     lattice: Lattice
     splines: np.ndarray  # (nodes, knots + 3, (1 + loops) × outputs) cubic B-splines over a revolution
     keys: np.ndarray  # of the nodes filled so far, sorted
@@ -39,11 +39,11 @@ class Table(NamedTuple):
     weights: np.ndarray  # (2 ** axes, 2 + loops): a node's in the slopes, then its columns' in the value
 
 
-def empty_table(lattice: Lattice) -> Table:
+def empty_table(lattice: Lattice) -> SplineTable:
     axes, loops, none = 2 + len(lattice.to_axes), len(lattice.to_vector), np.empty(0, np.int64)
     cell = np.empty(2**axes, np.int64), np.empty((2**axes, 2 + loops))
     room = np.empty(0), np.empty(axes), np.empty((axes, loops)), np.empty(loops), *cell
-    return Table(lattice, np.empty((0, 4, 0)), none, none, *room)
+    return SplineTable(lattice, np.empty((0, 4, 0)), none, none, *room)
 
 
 def node_key(node: Sequence[int]) -> int:
@@ -67,7 +67,7 @@ def locate(lattice: Lattice, angle: float, currents: np.ndarray, position: np.nd
 
 
 @compiled
-def _find(table: Table, key: int) -> int:
+def _find(table: SplineTable, key: int) -> int:
     low, high = 0, len(table.keys)
     while low < high:
         middle = (low + high) // 2
@@ -89,7 +89,7 @@ def _step(lattice: Lattice, axis: int, loop: int, d_axis: complex) -> float:
 
 
 @compiled
-def _surround(table: Table, angle: float, currents: np.ndarray) -> bool:
+def _surround(table: SplineTable, angle: float, currents: np.ndarray) -> bool:
     """Fill in `corners` and `weights` for the nodes around the currents, unless one is missing."""
     lattice, position, off_axes, weights = table.lattice, table.position, table.off_axes, table.weights
     d_axis = locate(lattice, angle, currents, position)
@@ -139,7 +139,7 @@ def _at_angle(splines: np.ndarray, node: int, angle: float, corner: np.ndarray) 
 
 
 @compiled
-def look_up(table: Table, angle: float, currents: np.ndarray, tangent: np.ndarray) -> bool:
+def look_up(table: SplineTable, angle: float, currents: np.ndarray, tangent: np.ndarray) -> bool:
     """Fill `tangent` from the nodes around the currents, or return False if one is missing."""
     if not _surround(table, angle, currents):
         return False
@@ -160,7 +160,7 @@ def look_up(table: Table, angle: float, currents: np.ndarray, tangent: np.ndarra
 
 @compiled
 def look_up_values(
-    table: Table, angles: np.ndarray, currents: np.ndarray, values: np.ndarray, first: int
+    table: SplineTable, angles: np.ndarray, currents: np.ndarray, values: np.ndarray, first: int
 ) -> int:
     """Add to `values` (points, outputs) from `first` on. Returns where a node is missing, or the end."""
     corner, weights, outputs, columns = table.corner, table.weights, values.shape[1], 1 + currents.shape[1]

@@ -19,8 +19,8 @@ from faultflux.control.plant import UPSAMPLING
 from faultflux.export.mat_file import write_variables
 from faultflux.export.table_files import column, write_table
 from faultflux.faults import Fault
-from faultflux.fem.machine import Machine
-from faultflux.fem.model import Numerics
+from faultflux.fem.field.model import Numerics
+from faultflux.fem.machines.parameters import Machine
 from faultflux.studies.commissioning import nominal_motor
 from faultflux.studies.coupling import couple, map_for
 

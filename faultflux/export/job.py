@@ -142,8 +142,8 @@ def export_flux_map(
     from faultflux.config import blaming
     from faultflux.export import flux_tables
     from faultflux.faults import TurnShort, parse_faults
-    from faultflux.fem.machine import load_machine
-    from faultflux.fem.model import Numerics
+    from faultflux.fem import load_machine
+    from faultflux.fem.field.model import Numerics
     from faultflux.fem.state import check_faults
 
     loaded, faults = load_machine(machine), parse_faults(fault)

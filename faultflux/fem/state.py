@@ -20,9 +20,10 @@ from faultflux.faults import (
     TurnShort,
     check_gap,
 )
-from faultflux.fem.geometry import draw
-from faultflux.fem.machine import MM, MU_0, Machine
-from faultflux.fem.winding import lay_out
+from faultflux.fem.machines.geometry import draw
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import lay_out
+from faultflux.units import MM, MU_0
 
 
 class Eccentricity(NamedTuple):

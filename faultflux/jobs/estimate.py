@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultflux.control.drive import LARGEST_TURN, RPM
+from faultflux.control.drive import LARGEST_TURN
 from faultflux.control.tuning import SETTLING, SPEED_ZERO
 from faultflux.faults import TurnShort, fault_kind
-from faultflux.fem.fluxmap import Block, FluxMap
-from faultflux.fem.geometry import draw
-from faultflux.fem.motormap import coarse_corners
+from faultflux.fem.machines.geometry import draw
+from faultflux.fem.machines.winding import lay_out
+from faultflux.fem.maps.flux_map import Block, FluxMap
+from faultflux.fem.maps.motor_map import coarse_corners
 from faultflux.fem.state import short_fraction
-from faultflux.fem.winding import lay_out
-from faultflux.jobs.planning import Need, expected_blocks, sample, unsolved
+from faultflux.jobs.planning import MapBlock, expected_blocks, sample, unsolved
 from faultflux.studies.commissioning import nominal_blocks
 from faultflux.studies.coupling import circuit_of, map_for, probes_for, short_axes
 from faultflux.studies.runs import Batch, Bench
 from faultflux.studies.study import Study
+from faultflux.units import RPM
 
 UNPLANNED = 1.45  # all solves over those that are planned; transients reach further nodes
 RUN_BYTES = 6000  # of attributes and headers
@@ -56,7 +57,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(study: Study, batches: Sequence[Batch], to_run: Sequence[Batch], jobs: int) -> Estimate:
-    from faultflux.fem.mesh import build_mesh
+    from faultflux.fem.field.mesh import build_mesh
 
     benches = [Bench(study, batch) for batch in sample(to_run)]
     new_runs = sum(len(batch.points) for batch in to_run)
@@ -120,7 +121,7 @@ def _batch_time(bench: Bench) -> float:
     return (RUN * runs + stepping) * (VIBRATION_FACTOR if keys.vibration else 1)
 
 
-def _short_blocks(bench: Bench) -> list[Need]:
+def _short_blocks(bench: Bench) -> list[MapBlock]:
     """Roughly. A short's current is its share of the phase voltage, over the impedance of its own loop."""
     study, keys = bench.study, bench.study.keys
     machine, rating = study.machine, study.machine.rating

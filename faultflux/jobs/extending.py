@@ -13,7 +13,7 @@ from faultflux.studies.runs import Batch
 from faultflux.studies.study import Study, simulation_digest
 
 
-class Held(NamedTuple):
+class ExistingRuns(NamedTuple):
     """The dataset has every run of these classes on the first `motors` motors."""
 
     classes: frozenset[str] = frozenset()
@@ -23,11 +23,11 @@ class Held(NamedTuple):
         return batch.motor < self.motors and batch.variant.label in self.classes
 
 
-def already_held(output: Path, study: Study, force: bool) -> Held:
+def already_held(output: Path, study: Study, force: bool) -> ExistingRuns:
     """Refuse an output that is anything but this study, perhaps with fewer motors or classes."""
     if force or not output.is_file() or not h5py.is_hdf5(output):
         refuse_existing(output, force)
-        return Held()
+        return ExistingRuns()
     try:
         with open_dataset(output) as file:
             stored = json.loads(file.attrs["study"]) | {"simulation": file.attrs.get("simulation")}
@@ -38,7 +38,7 @@ def already_held(output: Path, study: Study, force: bool) -> Held:
         raise InputError(
             f"{output}: exists already, and {difference}; choose another name, or replace it with --force"
         )
-    return Held(frozenset(stored["classes"]), stored["motors"])
+    return ExistingRuns(frozenset(stored["classes"]), stored["motors"])
 
 
 def _difference(stored: dict[str, Any], study: Study) -> str | None:

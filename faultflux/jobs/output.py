@@ -13,7 +13,7 @@ from typing import Any
 
 from faultflux.errors import InputError
 from faultflux.jobs.estimate import stored_bytes
-from faultflux.jobs.extending import Held, already_held
+from faultflux.jobs.extending import ExistingRuns, already_held
 from faultflux.jobs.journal import Journal
 from faultflux.store.dataset import copy_runs, start_dataset
 from faultflux.studies.runs import Batch, batches
@@ -60,7 +60,7 @@ class Output:
             yield
             return
         draft = self.journal.draft
-        if self._held != Held():
+        if self._held != ExistingRuns():
             shutil.copyfile(self.path, draft)
         with self.journal.blaming_the_disk():
             self._file = start_dataset(draft, locking=False)

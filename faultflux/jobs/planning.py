@@ -11,11 +11,11 @@ import numpy as np
 
 from faultflux.cache import entry_path
 from faultflux.config import blaming
-from faultflux.control.drive import RPM, RunFailed
+from faultflux.control.drive import RunFailed
 from faultflux.control.plant import cell_nodes
 from faultflux.faults import TurnShort, fault_kind
-from faultflux.fem.fluxmap import FIRST_NODE, Block, FluxMap, flux_map
-from faultflux.fem.motormap import blocks_for
+from faultflux.fem.maps.flux_map import FIRST_NODE, Block, FluxMap, flux_map
+from faultflux.fem.maps.motor_map import blocks_for
 from faultflux.fem.state import strengths
 from faultflux.studies.commissioning import is_commissioned
 from faultflux.studies.coupling import map_for, rotor_of
@@ -23,18 +23,19 @@ from faultflux.studies.operation import OperatingPoint
 from faultflux.studies.reach import needed_currents
 from faultflux.studies.runs import Batch, Bench
 from faultflux.studies.study import Study
+from faultflux.units import RPM
 
 MOST_SAMPLED = 48  # batches; motors share nearly all their blocks
 USUAL_ADVANCE = 0.35  # rad, of the rated current from the q axis
 
-Need = tuple[FluxMap, Block]
+MapBlock = tuple[FluxMap, Block]
 
 
 def sample(batches: Sequence[Batch]) -> list[Batch]:
     return random.Random(0).sample(batches, min(len(batches), MOST_SAMPLED))
 
 
-def expected_blocks(study: Study, batches: Sequence[Batch]) -> list[Need]:
+def expected_blocks(study: Study, batches: Sequence[Batch]) -> list[MapBlock]:
     if study.keys.coupling == "direct":
         return []
     exact = is_commissioned(study)
@@ -47,7 +48,7 @@ def has_shorts(batches: Sequence[Batch]) -> bool:
     return any(fault_kind(table) is TurnShort for batch in sample(batches) for table in batch.variant.tables)
 
 
-def unsolved(needs: Iterable[Need]) -> list[Need]:
+def unsolved(needs: Iterable[MapBlock]) -> list[MapBlock]:
     """The longest first."""
     missing = [(shared, block) for shared, block in needs if not entry_path(shared.entry(block)).exists()]
     return sorted(missing, key=lambda need: -need[0].solves(need[1]))
@@ -59,7 +60,7 @@ def solve_block(which_map: tuple, block: Block) -> None:
         shared.build([block])
 
 
-def _needs(bench: Bench, exact: bool) -> Iterator[Need]:
+def _needs(bench: Bench, exact: bool) -> Iterator[MapBlock]:
     machine, keys = bench.study.machine, bench.study.keys
     for faults in bench.history().values():
         shared = map_for(machine, keys.solver, bench.motor, faults, keys.record)

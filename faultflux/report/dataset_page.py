@@ -19,7 +19,7 @@ from faultflux.report.rendering import render
 from faultflux.store.dataset import open_dataset
 
 if TYPE_CHECKING:
-    from faultflux.fem.machine import Machine
+    from faultflux.fem.machines.parameters import Machine
 
 _MOST_COUNTED = 4000  # runs; beyond that the classes' sizes are estimates
 _MOST_FAILURES = 20
@@ -83,7 +83,7 @@ def _machine(path: Path, study: dict[str, Any]) -> "Machine | None":
     if "machine_parameters" not in study:
         return None
     from faultflux.config import blaming
-    from faultflux.fem.machine import load_machine
+    from faultflux.fem import load_machine
 
     with blaming(f"{path}: study"):
         return load_machine(dict(study["machine_parameters"]))  # a table, never a file's name

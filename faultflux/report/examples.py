@@ -25,7 +25,7 @@ from faultflux.store.dataset import Run, Signal
 from faultflux.train.registry import get_encoder
 
 if TYPE_CHECKING:
-    from faultflux.fem.machine import Machine
+    from faultflux.fem.machines.parameters import Machine
 
 MOST_CLASSES = 12
 _MOST_SAMPLES = 32768

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from faultflux.fem.machine import Machine
-from faultflux.fem.winding import lay_out
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import lay_out
 
 
 def terminal_orders(machine: Machine, fault: Mapping[str, Any], highest: int) -> list[int]:

@@ -7,18 +7,18 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.tri import Triangulation
 
-from faultflux.fem.skfem_model import Picture
+from faultflux.fem.field.skfem_model import FieldPicture
 from faultflux.plots.drawing import drawing
 
 MATERIAL_COLOURS = ListedColormap(["white", "white", "#c9ced6", "#e9b27d", "#7fb3a3"])
 QUARTERS = np.array([[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]])  # of a second-order triangle
 
 
-def _triangles(picture: Picture, corners: np.ndarray) -> Triangulation:
+def _triangles(picture: FieldPicture, corners: np.ndarray) -> Triangulation:
     return Triangulation(1e3 * picture.points.real, 1e3 * picture.points.imag, corners.reshape(-1, 3))
 
 
-def draw_mesh(axes: Axes, picture: Picture) -> None:
+def draw_mesh(axes: Axes, picture: FieldPicture) -> None:
     quarters = _triangles(picture, picture.elements[:, QUARTERS])
     axes.tripcolor(quarters, facecolors=np.repeat(picture.material, 4), cmap=MATERIAL_COLOURS, vmin=0, vmax=4)
     outlines = 1e3 * picture.points[picture.elements[:, [0, 3, 1, 4, 2, 5, 0, 0]]]
@@ -27,7 +27,7 @@ def draw_mesh(axes: Axes, picture: Picture) -> None:
     axes.set(aspect="equal", xlabel="mm", title=f"{len(picture.elements)} second-order triangles")
 
 
-def draw_flux(axes: Axes, picture: Picture, colour_bar: bool = True) -> None:
+def draw_flux(axes: Axes, picture: FieldPicture, colour_bar: bool = True) -> None:
     quarters = _triangles(picture, picture.elements[:, QUARTERS])
     density = np.column_stack([picture.flux_density, picture.flux_density.mean(axis=1)]).ravel()
     colours = axes.tripcolor(quarters, facecolors=density, cmap="YlOrRd", vmin=0, vmax=2.2, rasterized=True)
@@ -38,7 +38,7 @@ def draw_flux(axes: Axes, picture: Picture, colour_bar: bool = True) -> None:
         axes.figure.colorbar(colours, ax=axes, label="T", shrink=0.8)
 
 
-def draw_field(path: Path, picture: Picture, title: str) -> None:
+def draw_field(path: Path, picture: FieldPicture, title: str) -> None:
     with drawing(path, 14, 7, title) as figure:
         left, right = figure.subplots(1, 2)
         draw_mesh(left, picture)

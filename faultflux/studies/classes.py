@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from faultflux.config import blaming, lower_keys
 from faultflux.faults import Adjacent, Demagnetization, Fault, TurnShort, fault_kind
 from faultflux.faults.records import KINDS
-from faultflux.fem.machine import Machine
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import lay_out
 from faultflux.fem.state import check_faults, short_fraction, short_leakage, weak_poles
-from faultflux.fem.winding import lay_out
 from faultflux.studies.draws import MOST_GRID_POINTS, Range, stream
 
 MOST_FAULTS = 8  # in one class

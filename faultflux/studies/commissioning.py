@@ -14,10 +14,10 @@ from faultflux.control.controller import Controller
 from faultflux.control.references import References, find_references
 from faultflux.control.tuning import Gains, Margins, tune
 from faultflux.errors import InputError
-from faultflux.fem.fluxmap import CURRENT_STEP, FIRST_NODE, Block, FluxMap
-from faultflux.fem.machine import Machine
-from faultflux.fem.model import Numerics
-from faultflux.fem.motormap import blocks_for
+from faultflux.fem.field.model import Numerics
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.maps.flux_map import CURRENT_STEP, FIRST_NODE, Block, FluxMap
+from faultflux.fem.maps.motor_map import blocks_for
 from faultflux.studies.coupling import coils_of, couple, map_for, rotor_of
 from faultflux.studies.fleet import IDEAL_SENSORS, NO_VARIATION, Motor, SensorErrors, Variation, draw_motor
 from faultflux.studies.study import DriveSettings, Study

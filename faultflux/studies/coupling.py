@@ -9,14 +9,15 @@ from faultflux.control.circuit import Circuit, Coils, Short, build_circuit
 from faultflux.control.plant import MappedPlant, Plant
 from faultflux.control.table import Lattice
 from faultflux.faults import Demagnetization, Fault, TurnShort
-from faultflux.fem.fluxmap import FIRST_NODE, Detail, FluxMap, flux_map
-from faultflux.fem.machine import MM, MU_0, Machine
-from faultflux.fem.model import Numerics
-from faultflux.fem.motormap import Axes, MotorMap, Rotor
+from faultflux.fem.field.model import Numerics
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import circulating_loops, lay_out
+from faultflux.fem.maps.flux_map import FIRST_NODE, FluxMap, MapContents, flux_map
+from faultflux.fem.maps.motor_map import MotorMap, RotorState, ShortAxes
 from faultflux.fem.state import eccentricity, short_fraction, short_leakage, shorted_share
-from faultflux.fem.winding import circulating_loops, lay_out
 from faultflux.studies.direct import DirectPlant
 from faultflux.studies.fleet import Motor
+from faultflux.units import MM, MU_0
 
 SHORT_STEP = 4  # between a short's lattice nodes, in steps of i_d and i_q
 SHORT_FIELD_STEP = 0.4  # T; where that current drives less than this across the gap, the step is longer
@@ -64,23 +65,23 @@ def circuit_of(machine: Machine, motor: Motor, faults: Sequence[Fault]) -> Circu
     return build_circuit(coils_of(machine, motor.resistance), shorts)
 
 
-def rotor_of(motor: Motor, faults: Sequence[Fault]) -> Rotor:
+def rotor_of(motor: Motor, faults: Sequence[Fault]) -> RotorState:
     weakening = [fault for fault in faults if isinstance(fault, Demagnetization)]
-    return Rotor(weakening, motor.scatter, eccentricity(faults, motor.built_in))
+    return RotorState(weakening, motor.scatter, eccentricity(faults, motor.built_in))
 
 
 def map_for(
     machine: Machine, numerics: Numerics, motor: Motor, faults: Sequence[Fault], record: Sequence[str]
 ) -> FluxMap:
     weakening = rotor_of(motor, faults).demagnetization
-    detail = Detail(
+    contents = MapContents(
         coils=any(isinstance(fault, TurnShort) for fault in faults) or bool(probes_for(machine, record)),
         teeth="search_coil_voltage" in record,
         strips=any(fault.part < 1 for fault in weakening),
         magnets=numerics.backend != "femm" or bool(weakening) or bool(np.any(motor.scatter != 1)),
         tooth_loads="vibration" in record,
     )
-    return flux_map(machine, numerics, detail)
+    return flux_map(machine, numerics, contents)
 
 
 def couple(
@@ -119,14 +120,14 @@ def tooth_load_map(
     return _mapped(shared, rotor_of(motor, faults), circuit_of(shared.machine, motor, faults), outputs)
 
 
-def _mapped(shared: FluxMap, rotor: Rotor, circuit: Circuit, outputs: np.ndarray) -> MappedPlant:
+def _mapped(shared: FluxMap, rotor: RotorState, circuit: Circuit, outputs: np.ndarray) -> MappedPlant:
     axes = short_axes(shared, circuit)
     port_currents = shared.port_currents(circuit.coil_currents, circuit.branch_currents)
     columns = MotorMap(shared, rotor, outputs, port_currents, axes).columns
     return MappedPlant(columns, _lattice(shared, circuit, axes), len(outputs))
 
 
-def _lattice(shared: FluxMap, circuit: Circuit, axes: Axes) -> Lattice:
+def _lattice(shared: FluxMap, circuit: Circuit, axes: ShortAxes) -> Lattice:
     return Lattice(
         shared.machine.pole_pairs,
         FIRST_NODE,
@@ -138,7 +139,7 @@ def _lattice(shared: FluxMap, circuit: Circuit, axes: Axes) -> Lattice:
     )
 
 
-def short_axes(shared: FluxMap, circuit: Circuit) -> Axes:
+def short_axes(shared: FluxMap, circuit: Circuit) -> ShortAxes:
     """A lattice axis for each short: its current, with those that it induces between branches.
 
     The field is solved with the nearest whole number of coils shorted, so that a sweep shares its solves.
@@ -162,7 +163,7 @@ def short_axes(shared: FluxMap, circuit: Circuit) -> Axes:
         solved.append(shared.port_currents(-whole, np.empty(0)))
         currents.append(np.eye(len(circuit.resistance))[loop] * (share @ whole) / (share @ share))
         currents[-1][:slow] = loops[:slow] @ induced @ -whole
-    return Axes(
+    return ShortAxes(
         np.reshape(solved, (-1, ports)),
         np.reshape(currents, (-1, len(circuit.resistance))),
         circuit.from_vector * shared.current_step,

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from faultflux.control.table import Lattice, empty_table
-from faultflux.fem.fluxmap import FluxMap
-from faultflux.fem.model import Point, Sources, field_model
-from faultflux.fem.motormap import Rotor
+from faultflux.fem.backends import field_model
+from faultflux.fem.field.model import FieldPoint, Sources
+from faultflux.fem.maps.flux_map import FluxMap
+from faultflux.fem.maps.motor_map import RotorState
 from faultflux.fem.state import strengths
 
 BINS = 720  # of a revolution, each of which keeps its latest solution
@@ -19,7 +20,12 @@ class DirectPlant:
     """Takes what `MotorMap` takes, and solves with the motor's exact offset, magnets and currents."""
 
     def __init__(
-        self, shared: FluxMap, rotor: Rotor, outputs: np.ndarray, port_currents: np.ndarray, lattice: Lattice
+        self,
+        shared: FluxMap,
+        rotor: RotorState,
+        outputs: np.ndarray,
+        port_currents: np.ndarray,
+        lattice: Lattice,
     ) -> None:
         self.outputs, self.table = len(outputs), empty_table(lattice)
         self._machine, self._eccentricity = shared.machine, rotor.eccentricity
@@ -34,7 +40,9 @@ class DirectPlant:
 
     def tangent(self, angle: float, currents: np.ndarray) -> np.ndarray:
         angle %= 2 * math.pi
-        point = Point(angle, complex(self._eccentricity.at(angle)), currents @ self._loops, self._strengths)
+        point = FieldPoint(
+            angle, complex(self._eccentricity.at(angle)), currents @ self._loops, self._strengths
+        )
         position = angle * BINS / (2 * math.pi)
         table, self._last = self._model.linearise(point, self._sources, self._start(position), rough=True)
         if self._last is not None:

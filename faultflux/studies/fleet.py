@@ -12,8 +12,8 @@ from pydantic import Field, field_validator
 
 from faultflux.config import Number, Record
 from faultflux.control.sensors import Sensors
-from faultflux.fem.geometry import draw
-from faultflux.fem.machine import Machine
+from faultflux.fem.machines.geometry import draw
+from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.state import Eccentricity
 from faultflux.studies.draws import stream
 

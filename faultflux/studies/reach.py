@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from faultflux.control.drive import RPM, RunFailed, steady_reference
+from faultflux.control.drive import RunFailed, steady_reference
 from faultflux.control.loop import Demand, Drive, Log
 from faultflux.studies.operation import OperatingPoint
 from faultflux.studies.study import Study
 from faultflux.studies.timing import Timeline
+from faultflux.units import RPM
 
 WINDOW = 0.05  # s over which the drive is judged
 CURRENT_ERROR = 0.05  # of the rated current

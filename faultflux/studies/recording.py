@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from faultflux.control.circuit import PHASES, Circuit
-from faultflux.control.drive import RPM
 from faultflux.control.loop import Log
 from faultflux.control.sensors import read_currents
-from faultflux.fem.winding import lay_out
+from faultflux.fem.machines.winding import lay_out
 from faultflux.store.dataset import Signal
 from faultflux.studies.coupling import Probe, coils_of, probes_for
 from faultflux.studies.draws import stream
@@ -16,6 +15,7 @@ from faultflux.studies.fleet import Motor
 from faultflux.studies.study import Study
 from faultflux.studies.timing import Timeline, resample
 from faultflux.studies.vibrating import Shaker
+from faultflux.units import RPM
 
 
 class Recorder:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from faultflux.control.drive import RPM, RunFailed, Stage, simulate, steps_per_period
+from faultflux.control.drive import RunFailed, Stage, simulate, steps_per_period
 from faultflux.control.inverter import Inverter
 from faultflux.control.loop import Demand, Drive, Mechanics
 from faultflux.faults import Fault
@@ -25,6 +25,7 @@ from faultflux.studies.recording import Recorder
 from faultflux.studies.study import Study
 from faultflux.studies.timing import Timeline, timeline
 from faultflux.studies.vibrating import Shaker, points_for_loads
+from faultflux.units import RPM
 
 BATCH_SAMPLES = 500_000  # simulated in one batch, which bounds a worker's memory
 MOST_STEPS = 32  # in a PWM period

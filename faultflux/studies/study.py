@@ -23,9 +23,10 @@ from faultflux.config import (
     read_toml,
 )
 from faultflux.errors import InputError, suggest
-from faultflux.fem.machine import Machine, load_machine
-from faultflux.fem.model import Numerics
-from faultflux.fem.offsets import LARGEST_OFFSET
+from faultflux.fem import load_machine
+from faultflux.fem.field.model import Numerics
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.maps.offsets import LARGEST_OFFSET
 from faultflux.studies.classes import Variant, grid_size, paper_classes, variants_of
 from faultflux.studies.fleet import IDEAL_SENSORS, NO_VARIATION, SensorErrors, Variation
 from faultflux.studies.operation import Operation
@@ -67,7 +68,7 @@ def _preset(name: str, table: Mapping[str, Any]) -> BeforeValidator:
     return BeforeValidator(expand)
 
 
-class Keys(Record):
+class StudyKeys(Record):
     """A study as its file has it."""
 
     machine: Any = "ipm-9s8p"  # a built-in name, a file or a table
@@ -94,7 +95,7 @@ class Study:
     """A checked study, with every default filled in. `machine` has the drive's link, inertia and friction."""
 
     source: str
-    keys: Keys
+    keys: StudyKeys
     machine: Machine
     sample_rate: float  # Hz
 
@@ -147,7 +148,7 @@ def load_study(study: str | Path | Mapping[str, Any] | Study = "default", **chan
         path = find_toml(study, "studies")
         source, folder, study = str(study), path.parent, read_toml(path)
     with blaming(source):
-        keys = Keys.model_validate(plain(lower_keys(study) | changes))
+        keys = StudyKeys.model_validate(plain(lower_keys(study) | changes))
     with blaming(f"{source}: machine"):
         machine = load_machine(keys.machine, Path() if "machine" in changes else folder)
 

@@ -9,21 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultflux.control.drive import RPM
 from faultflux.control.loop import Log
 from faultflux.faults import Fault
-from faultflux.fem.fluxmap import map_angles
-from faultflux.fem.machine import MM
+from faultflux.fem.maps.flux_map import map_angles
 from faultflux.fem.state import eccentricity
 from faultflux.studies.coupling import map_for, tooth_load_map
 from faultflux.studies.draws import stream
 from faultflux.studies.fleet import Motor
 from faultflux.studies.study import Study
 from faultflux.studies.timing import PASSBAND, Timeline
+from faultflux.units import GRAVITY, MM, RPM
 from faultflux.vibration.response import Deviations, accelerance, sensor_response
 from faultflux.vibration.structure import structure
 
-GRAVITY = 9.80665  # m/s²
 FADE_IN = 0.15  # of the settling time
 
 

@@ -16,7 +16,7 @@ CHECKED_FREQUENCIES = 200
 MOST_MODES = 200
 
 
-class Body(NamedTuple):
+class ElasticBody(NamedTuple):
     """Per metre of thickness. Node n moves by unknown 2n in x and 2n + 1 in y."""
 
     stiffness: sparse.csc_array
@@ -24,13 +24,13 @@ class Body(NamedTuple):
     rigid: np.ndarray  # (unknowns, 3): a unit of motion in x, in y, and of turn about the origin
 
 
-class Modes(NamedTuple):
+class ElasticModes(NamedTuple):
     frequencies: np.ndarray  # (modes,) Hz
     shapes: np.ndarray  # (unknowns, modes), each of unit mass
     response: np.ndarray  # (even frequencies over the band, loads, sensors) complex
 
 
-def assemble(mesh: skfem.Mesh, elements: np.ndarray, modulus: float, density: np.ndarray) -> Body:
+def assemble(mesh: skfem.Mesh, elements: np.ndarray, modulus: float, density: np.ndarray) -> ElasticBody:
     """These elements of a second-order mesh, with Young's modulus in Pa and each one's density in kg/m³.
 
     The body keeps only their nodes, in rising order.
@@ -41,12 +41,14 @@ def assemble(mesh: skfem.Mesh, elements: np.ndarray, modulus: float, density: np
     kept = np.unique(basis.element_dofs)
     points = [1, 1j] @ basis.doflocs[:, kept[::2]]
     rigid = np.array([1 + 0 * points, 1j + 0 * points, 1j * points]).view(float).T
-    return Body(sparse.csc_array(stiffness[kept][:, kept]), sparse.csc_array(mass[kept][:, kept]), rigid)
+    return ElasticBody(
+        sparse.csc_array(stiffness[kept][:, kept]), sparse.csc_array(mass[kept][:, kept]), rigid
+    )
 
 
 def elastic_modes(
-    body: Body, sensors: np.ndarray, loads: np.ndarray, highest: float, damping: float
-) -> Modes:
+    body: ElasticBody, sensors: np.ndarray, loads: np.ndarray, highest: float, damping: float
+) -> ElasticModes:
     """Enough modes for the response of `sensors` to `loads`, both (count, unknowns), up to `highest` Hz.
 
     They are Ritz vectors of a block Lanczos series that starts from the sensors (Wilson, Yuan and Dickens,
@@ -58,7 +60,7 @@ def elastic_modes(
     omega = 2 * np.pi * highest * np.linspace(0, 1, CHECKED_FREQUENCIES)[:, None]
     found, forces = _orthonormal(rigid, mass), linalg.orth(sensors.T)
     forces -= mass @ (found @ (found.T @ forces))  # what the body's inertia leaves of them
-    modes = Modes(np.empty(0), found[:, :0], np.zeros((len(omega), len(loads), len(sensors))))
+    modes = ElasticModes(np.empty(0), found[:, :0], np.zeros((len(omega), len(loads), len(sensors))))
     while forces.size and len(modes.frequencies) < MOST_MODES:
         bent = solve(forces)
         for _ in range(2):
@@ -70,13 +72,13 @@ def elastic_modes(
         gain = 1 / (values - omega**2 + 2j * damping * natural * omega)
         response = loads @ shapes @ (gain[:, :, None] * (sensors @ shapes).T)
         change = np.linalg.norm(response - modes.response, axis=1)
-        modes = Modes(natural / (2 * np.pi), shapes, response)
+        modes = ElasticModes(natural / (2 * np.pi), shapes, response)
         if (change <= TOLERANCE * np.linalg.norm(response, axis=1)).all():
             break
     return modes
 
 
-def load_patterns(modes: Modes) -> np.ndarray:
+def load_patterns(modes: ElasticModes) -> np.ndarray:
     """(patterns, loads), orthonormal: the few combinations of the loads that any sensor feels in the band."""
     responses = modes.response.mT.reshape(-1, modes.response.shape[1])
     responses = responses / np.maximum(np.linalg.norm(responses, axis=1, keepdims=True), 1e-300)

@@ -6,27 +6,28 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from faultflux.fem.drawing import SAME_POINT, Material
-from faultflux.fem.geometry import draw
-from faultflux.fem.machine import MM, Machine
-from faultflux.fem.mesh import Mesh, build_mesh
-from faultflux.fem.teeth import face_nodes, rigid_motions, tooth_axes
-from faultflux.fem.winding import lay_out
-from faultflux.vibration.elasticity import Body, assemble
+from faultflux.fem.field.mesh import Mesh, build_mesh
+from faultflux.fem.field.teeth import face_nodes, rigid_motions, tooth_axes
+from faultflux.fem.machines.drawing import SAME_POINT, Material
+from faultflux.fem.machines.geometry import draw
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import lay_out
+from faultflux.units import MM
+from faultflux.vibration.elasticity import ElasticBody, assemble
 
 STEEL_DENSITY = 7650.0  # kg/m³
 WINDING_DENSITY = 0.4 * 8960  # kg/m³ of slot: copper at a usual fill
 
 
-class Stator(NamedTuple):
-    body: Body
+class ElasticStator(NamedTuple):
+    body: ElasticBody
     points: np.ndarray  # (nodes,) complex, m, in the machine's axes
     tooth_loads: np.ndarray  # (3 × teeth, unknowns): the nodes' share of each
     mass: float  # kg
     inertia: float  # kg·m², about the shaft
 
 
-def build_stator(machine: Machine, modulus: float, mesh_size: float = 1.0) -> Stator:
+def build_stator(machine: Machine, modulus: float, mesh_size: float = 1.0) -> ElasticStator:
     """On the field's mesh, with Young's modulus in Pa. The winding adds only its mass, to the teeth."""
     mesh, length = build_mesh(draw(machine), mesh_size), machine.stack_length * MM
     steel = np.flatnonzero((mesh.material == Material.STEEL) & ~mesh.on_rotor[mesh.elements[:, 0]])
@@ -39,7 +40,7 @@ def build_stator(machine: Machine, modulus: float, mesh_size: float = 1.0) -> St
         motions = rigid_motions(points[face], axis, mesh.drawing.bore_radius)
         loads[:, tooth, face] = np.linalg.pinv(motions.view(float).T).reshape(3, -1, 2)
     mass, _, inertia = np.diag(body.rigid.T @ (body.mass @ body.rigid)) * length
-    return Stator(body, points * turn, loads.reshape(3 * slots, -1), mass, inertia)
+    return ElasticStator(body, points * turn, loads.reshape(3 * slots, -1), mass, inertia)
 
 
 def _density(machine: Machine, mesh: Mesh, steel: np.ndarray) -> np.ndarray:
@@ -50,7 +51,9 @@ def _density(machine: Machine, mesh: Mesh, steel: np.ndarray) -> np.ndarray:
     return STEEL_DENSITY * machine.stacking_factor + winding * in_teeth
 
 
-def surface_readings(machine: Machine, stator: Stator, places: np.ndarray, axes: np.ndarray) -> np.ndarray:
+def surface_readings(
+    machine: Machine, stator: ElasticStator, places: np.ndarray, axes: np.ndarray
+) -> np.ndarray:
     """(sensors, unknowns): the motion along `axes` at `places`, both complex and in the machine's axes."""
     surface = np.flatnonzero(abs(stator.points) > machine.stator.outer_radius * MM - SAME_POINT)
     surface = surface[np.argsort(np.angle(stator.points[surface]))]

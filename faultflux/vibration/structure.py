@@ -12,8 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from faultflux.cache import Arrays, cached, digest
 from faultflux.code_digest import code_digest
-from faultflux.fem.machine import MM, Machine
-from faultflux.fem.winding import lay_out
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import lay_out
+from faultflux.units import MM
 from faultflux.vibration.keys import Accelerometer, Vibration
 
 BAND = 0.45  # of the sample rate, where the anti-alias filter has halved a line
@@ -36,7 +37,7 @@ def structure(machine: Machine, keys: Vibration, sample_rate: float) -> Structur
 
 
 def _reduce(machine: Machine, keys: Vibration, sample_rate: float) -> Arrays:
-    from faultflux.fem.teeth import tooth_axes
+    from faultflux.fem.field.teeth import tooth_axes
     from faultflux.vibration.elasticity import elastic_modes, load_patterns
     from faultflux.vibration.stator import STEEL_DENSITY, build_stator, surface_readings
 

@@ -7,16 +7,17 @@ from rig import machine_table
 from scipy import sparse
 from skfem.helpers import dot
 
-from faultflux.fem import assembly, load_machine
-from faultflux.fem.drawing import Drawing, Material, Region, Sector, outline
-from faultflux.fem.field import FieldSolver, Pose
-from faultflux.fem.machine import MU_0
-from faultflux.fem.material import fit_curve, reluctivities, stacked_table
-from faultflux.fem.mesh import build_mesh
-from faultflux.fem.model import Point, Sources
-from faultflux.fem.skfem_model import SkfemModel
-from faultflux.fem.winding import lay_out
+from faultflux.fem import load_machine
+from faultflux.fem.field import assembly
+from faultflux.fem.field.material import fit_curve, reluctivities, stacked_table
+from faultflux.fem.field.mesh import build_mesh
+from faultflux.fem.field.model import FieldPoint, Sources
+from faultflux.fem.field.skfem_model import SkfemModel
+from faultflux.fem.field.solver import FieldSolver, RotorPose
+from faultflux.fem.machines.drawing import Drawing, Material, Region, Sector, outline
+from faultflux.fem.machines.winding import lay_out
 from faultflux.solve import solve
+from faultflux.units import MU_0
 
 AIR_CURVE = fit_curve(np.array([0.0, 1.0]), np.array([0.0, 1 / MU_0]))
 
@@ -28,7 +29,7 @@ def magnet_error(size, angle):
     air = Region(Material.AIR, outline((bore, 0j), bore * axis, (outer * axis, 0j), outer))
     disc = Region(Material.MAGNET, outline(0j, (magnet, 0j), 1j * magnet), (0, 0), 1 + 0j)
     mesh = build_mesh(Drawing(Sector(6, (air, gap)), Sector(2, (disc,)), magnet, bore, outer, 1), size)
-    solver, pose = FieldSolver(mesh, AIR_CURVE, 1.0), Pose(angle, 0j)
+    solver, pose = FieldSolver(mesh, AIR_CURVE, 1.0), RotorPose(angle, 0j)
     solver.place(pose)
     potential = solver.solve(mesh.strip_loads().sum(axis=0) / MU_0, None, 1e-10, np.inf)
 
@@ -57,7 +58,11 @@ def loaded():
     machine = load_machine("ipm-9s8p")
     layout = lay_out(machine)
     currents = layout.phase_share @ [20.0, -4.0, -16.0]
-    return SkfemModel(machine, 1.0), layout, Point(0.3, 0.2 - 0.3j, currents @ layout.conductors, np.ones(64))
+    return (
+        SkfemModel(machine, 1.0),
+        layout,
+        FieldPoint(0.3, 0.2 - 0.3j, currents @ layout.conductors, np.ones(64)),
+    )
 
 
 def test_the_compiled_tangent_equals_scikit_fems(loaded):

@@ -11,10 +11,10 @@ from rig import machine_table
 
 from faultflux import InputError
 from faultflux.fem import Machine, load_machine
-from faultflux.fem.drawing import Material
-from faultflux.fem.geometry import draw
-from faultflux.fem.mesh import build_mesh
-from faultflux.fem.winding import lay_out
+from faultflux.fem.field.mesh import build_mesh
+from faultflux.fem.machines.drawing import Material
+from faultflux.fem.machines.geometry import draw
+from faultflux.fem.machines.winding import lay_out
 
 NAMES_A_KEY = r"(stator|rotor|magnet|winding)\.\w+"
 

@@ -110,13 +110,14 @@ def test_the_femm_back_end(cases, femmcli, name):
 @posix
 def test_femm_gives_a_map_the_same_slopes(femmcli):
     from faultflux.fem import load_machine
-    from faultflux.fem.fluxmap import Detail, FluxMap
-    from faultflux.fem.model import Numerics, Point, field_model
-    from faultflux.fem.symmetry import ampere_turns
+    from faultflux.fem.backends import field_model
+    from faultflux.fem.field.model import FieldPoint, Numerics
+    from faultflux.fem.maps.flux_map import FluxMap, MapContents
+    from faultflux.fem.maps.symmetry import ampere_turns
 
     machine = load_machine("ipm-9s8p")
-    sources = FluxMap(machine, Numerics(), Detail(magnets=False)).sources
-    point = Point(0.1, 0.2 + 0.1j, ampere_turns(machine, 0.1, 10j), np.ones(64))
+    sources = FluxMap(machine, Numerics(), MapContents(magnets=False)).sources
+    point = FieldPoint(0.1, 0.2 + 0.1j, ampere_turns(machine, 0.1, 10j), np.ones(64))
     ours, theirs = (
         field_model(machine, Numerics(backend=b)).linearise(point, sources)[0] for b in ("skfem", "femm")
     )

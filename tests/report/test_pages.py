@@ -15,7 +15,7 @@ from rig import COARSE
 from faultflux.cli import main
 from faultflux.datasets import create_dataset
 from faultflux.datasets.detectability import detectability
-from faultflux.fem.machine import load_machine
+from faultflux.fem import load_machine
 from faultflux.generate import generate
 from faultflux.report import report
 from faultflux.report.charts import decades, spanning

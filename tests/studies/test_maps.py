@@ -8,10 +8,11 @@ from rig import COARSE, machine_table
 
 from faultflux.cache import entry_path
 from faultflux.faults import parse_fault
-from faultflux.fem import load_machine, offsets
-from faultflux.fem.fluxmap import Block, Detail, FluxMap
-from faultflux.fem.model import Numerics
-from faultflux.fem.severities import corners
+from faultflux.fem import load_machine
+from faultflux.fem.field.model import Numerics
+from faultflux.fem.maps import offsets
+from faultflux.fem.maps.flux_map import Block, FluxMap, MapContents
+from faultflux.fem.maps.severities import corners
 from faultflux.fem.state import Eccentricity, strengths
 from faultflux.jobs.planning import expected_blocks
 from faultflux.studies import load_study
@@ -57,19 +58,20 @@ def test_a_severity_between_solved_ones_matches_exact_solves():
 )
 def test_symmetry_changes_no_value(machine):
     """At the lattice's own nodes, every angle of the map equals a solve there."""
-    from faultflux.fem.model import Point, field_model
-    from faultflux.fem.motormap import Axes, MotorMap, Rotor
-    from faultflux.fem.symmetry import ampere_turns
+    from faultflux.fem.backends import field_model
+    from faultflux.fem.field.model import FieldPoint
+    from faultflux.fem.maps.motor_map import MotorMap, RotorState, ShortAxes
+    from faultflux.fem.maps.symmetry import ampere_turns
 
     machine, numerics = load_machine(machine), Numerics(**COARSE)
-    shared = FluxMap(machine, numerics, Detail(coils=True, tooth_loads=True))
+    shared = FluxMap(machine, numerics, MapContents(coils=True, tooth_loads=True))
     ports, faults = len(shared.sources.ports), [parse_fault("demagnetization=0.5, poles=[2], magnet=1")]
-    rotor = Rotor(faults, np.ones(8 * machine.rotor.poles), Eccentricity())
-    no_axes = Axes(np.empty((0, ports)), np.empty((0, ports)), np.empty(ports))
+    rotor = RotorState(faults, np.ones(8 * machine.rotor.poles), Eccentricity())
+    no_axes = ShortAxes(np.empty((0, ports)), np.empty((0, ports)), np.empty(ports))
     column = MotorMap(shared, rotor, np.eye(shared.sources.rows), np.eye(ports), no_axes).columns([(0, 0)])[0]
     for index in range(3, shared.angles, 7):
         angle = 2 * np.pi * index / shared.angles
-        point = Point(
+        point = FieldPoint(
             angle,
             0j,
             ampere_turns(machine, angle, (0.25 + 0.5j) * shared.current_step),
@@ -133,7 +135,7 @@ def test_a_damaged_cache_entry_is_rebuilt(tmp_path, monkeypatch):
     block = Block((1.0,) * 64, (0, 0), 0)
 
     def load():
-        return FluxMap(MACHINE, Numerics(**COARSE), Detail()).load(block)
+        return FluxMap(MACHINE, Numerics(**COARSE), MapContents()).load(block)
 
     whole, path = load(), next(tmp_path.glob("*/*.npz"))
     stored = path.read_bytes()
@@ -144,7 +146,9 @@ def test_a_damaged_cache_entry_is_rebuilt(tmp_path, monkeypatch):
 
 def test_the_cache_key_follows_the_field_and_nothing_else():
     def key(numerics=None, **changes):
-        shared = FluxMap(load_machine(machine_table("ipm-9s8p", **changes)), numerics or Numerics(), Detail())
+        shared = FluxMap(
+            load_machine(machine_table("ipm-9s8p", **changes)), numerics or Numerics(), MapContents()
+        )
         return entry_path(shared.name)
 
     assert key() == key(winding__resistance=1.0, rating__inertia=1.0)

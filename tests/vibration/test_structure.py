@@ -10,12 +10,13 @@ from scipy.sparse.linalg import spsolve
 
 from faultflux.faults import parse_fault
 from faultflux.fem import load_machine
-from faultflux.fem.fluxmap import Detail, FluxMap
-from faultflux.fem.machine import MU_0
-from faultflux.fem.model import Numerics, Point, field_model
-from faultflux.fem.symmetry import ampere_turns
+from faultflux.fem.backends import field_model
+from faultflux.fem.field.model import FieldPoint, Numerics
+from faultflux.fem.maps.flux_map import FluxMap, MapContents
+from faultflux.fem.maps.symmetry import ampere_turns
 from faultflux.studies.commissioning import nominal_motor
 from faultflux.studies.coupling import couple, map_for, tooth_load_map
+from faultflux.units import MU_0
 from faultflux.vibration.elasticity import POISSON, elastic_modes
 from faultflux.vibration.keys import Vibration
 from faultflux.vibration.response import Deviations, accelerance
@@ -81,8 +82,10 @@ def test_the_few_modes_respond_as_the_whole_mesh_does(name):
 
 
 def table(angle, offset, current, strengths=(1, 1, 1, 1)):
-    shared = FluxMap(SERVO, Numerics(), Detail(teeth=True, tooth_loads=True))
-    point = Point(angle, offset, ampere_turns(SERVO, angle, current), np.repeat(strengths, 8).astype(float))
+    shared = FluxMap(SERVO, Numerics(), MapContents(teeth=True, tooth_loads=True))
+    point = FieldPoint(
+        angle, offset, ampere_turns(SERVO, angle, current), np.repeat(strengths, 8).astype(float)
+    )
     return field_model(SERVO, Numerics()).linearise(point, shared.sources)[0]
 
 

@@ -12,21 +12,21 @@ from typing import NamedTuple
 import numpy as np
 
 from faultflux.faults import Demagnetization
-from faultflux.fem.machine import Machine
+from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.state import strengths
 
 INTERVALS = 4
 SWEPT = ("demagnetization", "part")
 
 
-class Corner(NamedTuple):
+class SolvedRotor(NamedTuple):
     strengths: np.ndarray  # (strips,) as solved
     value_weight: float
     slope_weight: float  # for the slopes with current, which are interpolated linearly
     shift: np.ndarray  # (strips,) multiplies the slopes with strength, and adds to the value
 
 
-def corners(machine: Machine, faults: Sequence[Demagnetization], scatter: np.ndarray) -> list[Corner]:
+def corners(machine: Machine, faults: Sequence[Demagnetization], scatter: np.ndarray) -> list[SolvedRotor]:
     """The solved rotors whose blend has these faults, and its strips' remanence times `scatter`."""
     position = np.array([[getattr(fault, key) * INTERVALS for key in SWEPT] for fault in faults]).ravel()
 
@@ -43,5 +43,5 @@ def corners(machine: Machine, faults: Sequence[Demagnetization], scatter: np.nda
         for axis in np.flatnonzero(away):
             across = node + np.sign(position - node) * (np.arange(len(node)) == axis)
             shift = shift + away[axis] * (1 - away[axis]) * (at(across) - solved)
-        found.append(Corner(solved, linear * (1 + away @ (1 - 2 * away)), linear, linear * shift))
+        found.append(SolvedRotor(solved, linear * (1 + away @ (1 - 2 * away)), linear, linear * shift))
     return found

@@ -13,19 +13,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from faultflux.fem import assembly, cholesky
-from faultflux.fem.drawing import Material
-from faultflux.fem.machine import MU_0
-from faultflux.fem.material import Curve
-from faultflux.fem.mesh import Mesh
-from faultflux.fem.newton import minimise
-from faultflux.fem.sliding import Join, matrix_entries, ring_derivative
-from faultflux.fem.teeth import Teeth
+from faultflux.fem.field import assembly, cholesky
+from faultflux.fem.field.material import BHCurve
+from faultflux.fem.field.mesh import Mesh
+from faultflux.fem.field.newton import minimise
+from faultflux.fem.field.sliding import SlidingJoint, matrix_entries, ring_derivative
+from faultflux.fem.field.teeth import Teeth
+from faultflux.fem.machines.drawing import Material
+from faultflux.units import MU_0
 
 JOINED_NODES = 600_000  # bounds the memory of the factorisations that are kept
 
 
-class Pose(NamedTuple):
+class RotorPose(NamedTuple):
     angle: float  # rad, of pole 0 from slot 0
     offset: complex  # m, of the rotor's centre, with slot 0 on +x
 
@@ -33,7 +33,7 @@ class Pose(NamedTuple):
 class FieldSolver:
     """Potentials (Wb/m) and loads (A) are vectors over the mesh's nodes. Forces are per metre of stack."""
 
-    def __init__(self, mesh: Mesh, curve: Curve, magnet_permeability: float) -> None:
+    def __init__(self, mesh: Mesh, curve: BHCurve, magnet_permeability: float) -> None:
         self.mesh, self.curve = mesh, curve
         basis, drawing = mesh.basis, mesh.drawing
         reluctivity = np.where(mesh.material == Material.MAGNET, 1 / magnet_permeability, 1.0) / MU_0
@@ -44,9 +44,11 @@ class FieldSolver:
             np.where(mesh.material == Material.STEEL, 0.0, reluctivity),
         )
         on_unit = np.array([basis.elem.lbasis(basis.X, i)[1] for i in range(6)])
-        self._reference = assembly.Reference(on_unit.transpose(2, 1, 0).copy(), basis.W)
+        self._reference = assembly.UnitTriangle(on_unit.transpose(2, 1, 0).copy(), basis.W)
         self.pairs, self.places = matrix_entries(mesh)
-        self._join_at = lru_cache(max(2, JOINED_NODES // len(mesh.points)))(partial(Join, mesh, self.pairs))
+        self._join_at = lru_cache(max(2, JOINED_NODES // len(mesh.points)))(
+            partial(SlidingJoint, mesh, self.pairs)
+        )
         self._along_ring = ring_derivative(mesh)
         self._follows = np.clip((drawing.bore_radius - abs(mesh.points)) / drawing.gap, 0, 1)
         self._gap = np.flatnonzero(mesh.material == Material.GAP)
@@ -63,7 +65,7 @@ class FieldSolver:
         }
         self._factorised_at = math.nan
 
-    def place(self, pose: Pose) -> None:
+    def place(self, pose: RotorPose) -> None:
         """Move the rotor."""
         ring = self.mesh.segments
         position = pose.angle * ring / (2 * math.pi)
@@ -83,7 +85,7 @@ class FieldSolver:
         assembly.reshape(self.elements, self._reference, self._gap, moved)
         self._motions = np.multiply.outer([back, 1j * back], self._gap_follows)
 
-    def positions(self, pose: Pose) -> np.ndarray:
+    def positions(self, pose: RotorPose) -> np.ndarray:
         """Where the nodes are in a pose."""
         return self.mesh.points * np.exp(1j * pose.angle * self.mesh.on_rotor) + self._follows * pose.offset
 

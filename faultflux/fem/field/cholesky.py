@@ -12,7 +12,7 @@ import qdldl
 from numba import njit
 from scipy import sparse
 
-from faultflux.fem.assembly import compiled
+from faultflux.fem.field.assembly import compiled
 
 index: Any = np.uint64
 ONE = index(1)

@@ -10,20 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultflux.fem.drawing import SAME_POINT, Drawing, Edge, Material, Region, Sector, distinct_edges
-from faultflux.fem.geometry import draw
-from faultflux.fem.machine import MM, MU_0, Machine
-from faultflux.fem.material import stacked_table
-from faultflux.fem.model import Point
-from faultflux.fem.triangulate import merge_points, triangulate
-from faultflux.fem.winding import lay_out
+from faultflux.fem.field.material import stacked_table
+from faultflux.fem.field.model import FieldPoint
+from faultflux.fem.field.triangulate import merge_points, triangulate
+from faultflux.fem.machines.drawing import SAME_POINT, Drawing, Edge, Material, Region, Sector, distinct_edges
+from faultflux.fem.machines.geometry import draw
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import lay_out
+from faultflux.units import MM, MU_0
 
 ROTOR_GROUP = 1
 GAP_ELEMENT, BODY_ELEMENT = 0.55, 0.016  # in gaps, and of the outer radius
 _ROUND_THE_MACHINE = (Material.STEEL, Material.GAP)
 
 
-class Winding(NamedTuple):
+class FemmCircuit(NamedTuple):
     """One of FEMM's series circuits. No two share a block."""
 
     name: str
@@ -116,7 +117,9 @@ def _table(name: str, rows: Sequence[Sequence[float]]) -> list[str]:
     return [f"[Num{name}] = {len(rows)}", *("\t".join(f"{value:.15g}" for value in row) for row in rows)]
 
 
-def femm_problem(machine: Machine, point: Point, windings: Sequence[Winding], mesh_size: float = 1.0) -> str:
+def femm_problem(
+    machine: Machine, point: FieldPoint, windings: Sequence[FemmCircuit], mesh_size: float = 1.0
+) -> str:
     """The file's text. The currents are the windings'; those of `point` are not used."""
     drawing, offset = draw(machine), point.offset * draw(machine).gap
     parts = [

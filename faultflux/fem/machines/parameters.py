@@ -1,9 +1,7 @@
 """The parameters of a machine, as in its TOML file. Lengths are in mm; docs/machines.md has the drawing."""
 
 import math
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -13,14 +11,8 @@ from faultflux.config import (
     Number,
     Positive,
     Record,
-    blaming,
-    find_toml,
     one_of,
-    read_toml,
 )
-
-MM = 1e-3  # m
-MU_0 = 4e-7 * math.pi  # H/m
 
 Length = Annotated[Number, Field(ge=0.01, le=10_000, description="mm")]
 
@@ -141,20 +133,3 @@ class Machine(Record):
     def rated_phase_current(self) -> float:
         """A peak, in one phase winding."""
         return self.rating.current * math.sqrt(2 / 3 if self.winding.connection == "delta" else 2)
-
-
-def load_machine(machine: str | Path | Mapping[str, Any] | Machine, relative_to: Path = Path()) -> Machine:
-    """A checked machine, from a built-in name, a TOML file or a table."""
-    from faultflux.fem.geometry import draw
-    from faultflux.fem.winding import lay_out
-
-    source: object = "machine"
-    if isinstance(machine, str | Path):
-        source = path = find_toml(machine, "machines", relative_to)
-        table = read_toml(path)
-        machine = table if "name" in map(str.lower, table) else {"name": path.stem} | table
-    with blaming(source):
-        checked = machine if isinstance(machine, Machine) else Machine.model_validate(machine)
-        lay_out(checked)
-        draw(checked)
-    return checked

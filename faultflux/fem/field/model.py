@@ -5,14 +5,12 @@ is anticlockwise, about the rotor's centre; force acts on the rotor, in the stat
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from pydantic import Field
 
 from faultflux.config import Number, Positive, Record, one_of
-from faultflux.fem.machine import Machine
 
 
 class Numerics(Record):
@@ -25,14 +23,14 @@ class Numerics(Record):
     timeout: Positive = 120.0  # s that FEMM may take for one solve
 
 
-class Point(NamedTuple):
+class FieldPoint(NamedTuple):
     angle: float  # rad
     offset: complex  # of the rotor's centre, as a share of the gap
     ampere_turns: np.ndarray  # (coil sides,) in +z
     strengths: np.ndarray  # (strips,)
 
 
-class Solution(NamedTuple):
+class FieldSolution(NamedTuple):
     side_flux: np.ndarray  # (coil sides,) Wb: what one conductor spread over the side links
     forces: np.ndarray  # torque in N·m, then force in x and y in N
     potential: Any = None  # a start for a neighbouring point, where the back end takes one
@@ -51,11 +49,11 @@ class Sources:
         return len(self.ports) + self.tooth_loads + 3
 
 
-class Model(Protocol):
-    def solve(self, point: Point, start: Any = None) -> Solution: ...
+class FieldModel(Protocol):
+    def solve(self, point: FieldPoint, start: Any = None) -> FieldSolution: ...
 
     def linearise(
-        self, point: Point, sources: Sources, start: Any = None, rough: bool = False
+        self, point: FieldPoint, sources: Sources, start: Any = None, rough: bool = False
     ) -> tuple[np.ndarray, Any]:
         """The solution's table, and a start for a neighbour.
 
@@ -70,15 +68,3 @@ def rotation(angle: np.ndarray | float) -> np.ndarray:
     """(..., 2, 2), anticlockwise."""
     cos, sin = np.cos(angle), np.sin(angle)
     return np.stack([np.stack([cos, -sin], axis=-1), np.stack([sin, cos], axis=-1)], axis=-2)
-
-
-@lru_cache(maxsize=2)
-def field_model(machine: Machine, numerics: Numerics) -> Model:
-    """A back end is imported only here, so that a job whose maps are cached loads neither."""
-    if numerics.backend == "femm":
-        from faultflux.fem.femm_model import FemmModel
-
-        return FemmModel(machine, numerics)
-    from faultflux.fem.skfem_model import SkfemModel
-
-    return SkfemModel(machine, numerics.mesh_size)

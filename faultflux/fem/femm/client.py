@@ -1,7 +1,7 @@
 """Solve some .fem files in the current folder through pyfemm, and write the results to results.json.
 
 pyfemm keeps one FEMM in global state and waits for it for ever, so it runs in this process of its own,
-which the back end can end. Usage: femm_client.py FEMM_FOLDER CIRCUITS ROTOR_GROUP FILE...
+which the back end can end. Usage: client.py FEMM_FOLDER CIRCUITS ROTOR_GROUP FILE...
 """
 
 import json

@@ -10,13 +10,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from faultflux.fem.machine import Machine
+from faultflux.fem.machines.parameters import Machine
 
 LOWEST_WINDING_FACTOR = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class WindingLayout:
     """Coils are ordered by phase, then by branch, then along the branch; branches and groups by phase."""
 
     first_slot: float  # rad, the centre line of slot 0
@@ -66,7 +66,7 @@ def coil_pitch(machine: Machine) -> int:
 
 
 @lru_cache(maxsize=16)
-def lay_out(machine: Machine) -> Layout:
+def lay_out(machine: Machine) -> WindingLayout:
     slots, pole_pairs, winding = machine.stator.slots, machine.pole_pairs, machine.winding
     pitch, slot_pitch = coil_pitch(machine), 2 * math.pi / slots
     if slots % (3 * math.gcd(slots, pole_pairs)):
@@ -105,7 +105,7 @@ def lay_out(machine: Machine) -> Layout:
         )
     phase = np.repeat(np.arange(3), len(first))
     start = (np.tile(first, 3) + phase * to_next_phase - skipped) % slots
-    return Layout(
+    return WindingLayout(
         first_slot=skipped * slot_pitch - axis,
         conductors=_conductors(
             start, np.tile(polarity * sign, 3) * winding.turns, slots, pitch, winding.layers

@@ -16,9 +16,10 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from faultflux.errors import InputError
-from faultflux.fem.femm_file import ROTOR_GROUP, Winding, copper_blocks, femm_problem
-from faultflux.fem.machine import MM, Machine
-from faultflux.fem.model import Numerics, Point, Solution, Sources
+from faultflux.fem.femm.problem_file import ROTOR_GROUP, FemmCircuit, copper_blocks, femm_problem
+from faultflux.fem.field.model import FieldPoint, FieldSolution, Numerics, Sources
+from faultflux.fem.machines.parameters import Machine
+from faultflux.units import MM
 
 CURRENT_STEP, STRENGTH_STEP = 0.01, 0.005  # of the rated ampere-turns of a coil, and of the remanence
 HOW_TO_INSTALL = (
@@ -33,11 +34,11 @@ class FemmModel:
             raise InputError(f'the femm back end needs pyfemm: pip install ".[femm]", and {HOW_TO_INSTALL}')
         self._machine, self._numerics, self._blocks = machine, numerics, copper_blocks(machine)
 
-    def solve(self, point: Point, start: None = None) -> Solution:
+    def solve(self, point: FieldPoint, start: None = None) -> FieldSolution:
         return self._solve_all([point])[0]
 
     def linearise(
-        self, point: Point, sources: Sources, start: None = None, rough: bool = False
+        self, point: FieldPoint, sources: Sources, start: None = None, rough: bool = False
     ) -> tuple[np.ndarray, None]:
         coil = (
             self._machine.rated_phase_current
@@ -62,12 +63,12 @@ class FemmModel:
         inductance[:] = (inductance + inductance.T) / 2
         return table, None
 
-    def _solve_all(self, points: Sequence[Point]) -> list[Solution]:
+    def _solve_all(self, points: Sequence[FieldPoint]) -> list[FieldSolution]:
         with tempfile.TemporaryDirectory(prefix="faultflux-", ignore_cleanup_errors=True) as name:
             files = [f"point{number}.fem" for number in range(len(points))]
             for file, point in zip(files, points):
                 windings = [
-                    Winding(f"block{number}", float(block @ point.ampere_turns), block / block.sum())
+                    FemmCircuit(f"block{number}", float(block @ point.ampere_turns), block / block.sum())
                     for number, block in enumerate(self._blocks)
                 ]
                 Path(name, file).write_text(
@@ -84,7 +85,7 @@ class FemmModel:
         for point, row in zip(points, np.array(results)):
             centre, force = point.offset * self._machine.rotor.air_gap * MM, complex(*row[-2:])
             row[-3] -= (centre.conjugate() * force).imag  # FEMM takes torque about the origin
-            solutions.append(Solution(row[:-3] @ self._blocks, row[-3:]))
+            solutions.append(FieldSolution(row[:-3] @ self._blocks, row[-3:]))
         return solutions
 
 
@@ -96,7 +97,7 @@ def _run_client(folder: Path, arguments: list[str], timeout: float) -> list[list
         if windows
         else FileLock(user_cache_path("faultflux", ensure_exists=True) / "femm.lock")
     )
-    command = [sys.executable, "-P", str(Path(__file__).with_name("femm_client.py")), *arguments]
+    command = [sys.executable, "-P", str(Path(__file__).with_name("client.py")), *arguments]
     with turn, log.open("wb") as output:
         client = subprocess.Popen(
             command,

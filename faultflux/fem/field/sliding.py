@@ -9,10 +9,10 @@ import numpy as np
 from numpy.polynomial import polynomial
 from scipy import sparse
 
-from faultflux.fem import cholesky
-from faultflux.fem.assembly import UPPER, compiled
-from faultflux.fem.drawing import SAME_POINT
-from faultflux.fem.mesh import Mesh
+from faultflux.fem.field import cholesky
+from faultflux.fem.field.assembly import UPPER, compiled
+from faultflux.fem.field.mesh import Mesh
+from faultflux.fem.machines.drawing import SAME_POINT
 
 _GAUSS_POINTS, _GAUSS_WEIGHTS = 0.5 + np.array([-1, 0, 1]) * 0.15**0.5, np.array([5, 8, 5]) / 18
 _INVERSE_MASS = np.linalg.inv(np.array([[4, 2, -1], [2, 16, 2], [-1, 2, 4]]) / 30)
@@ -26,7 +26,7 @@ def matrix_entries(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
     return np.array(np.divmod(keys, nodes)), places.reshape(-1, 21).astype(np.uint32)
 
 
-class Join:
+class SlidingJoint:
     """Serves while the rotor has turned by `turn` segments, exactly or (`between`) by less than one more.
 
     `expand` takes the unknowns to the nodes, and `gather` takes the nodes' loads to the unknowns.

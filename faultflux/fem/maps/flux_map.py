@@ -14,19 +14,20 @@ import numpy as np
 
 from faultflux.cache import Arrays, cached, digest, share_work
 from faultflux.code_digest import code_digest
-from faultflux.fem import offsets
-from faultflux.fem.geometry import draw
-from faultflux.fem.machine import Machine
-from faultflux.fem.model import Numerics, Point, Sources, field_model
-from faultflux.fem.symmetry import (
-    Orbit,
+from faultflux.fem.backends import field_model
+from faultflux.fem.field.model import FieldPoint, Numerics, Sources
+from faultflux.fem.machines.geometry import draw
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import circulating_loops, lay_out
+from faultflux.fem.maps import offsets
+from faultflux.fem.maps.symmetry import (
+    AngleSymmetry,
     ampere_turns,
-    orbit,
+    angle_symmetry,
     standard_currents,
     standard_rotor,
     winding_turns,
 )
-from faultflux.fem.winding import circulating_loops, lay_out
 
 CURRENT_STEP = 0.2  # of the rated current
 FIRST_NODE = 0.25 + 0.5j  # in steps; no current and i_d = 0 then lie inside a cell, not on its edge
@@ -35,7 +36,7 @@ BLOCKS_IN_MEMORY = 250e6  # bytes
 Node = tuple[int, int]
 
 
-class Detail(NamedTuple):
+class MapContents(NamedTuple):
     """What a map resolves beyond the branches and whole magnets."""
 
     coils: bool = False
@@ -61,31 +62,31 @@ def map_angles(machine: Machine, numerics: Numerics, tooth_loads: bool) -> int:
 
 
 class FluxMap:
-    def __init__(self, machine: Machine, numerics: Numerics, detail: Detail) -> None:
-        self.machine, self.numerics, self.detail = machine, numerics, detail
-        self.angles = map_angles(machine, numerics, detail.tooth_loads)
+    def __init__(self, machine: Machine, numerics: Numerics, contents: MapContents) -> None:
+        self.machine, self.numerics, self.contents = machine, numerics, contents
+        self.angles = map_angles(machine, numerics, contents.tooth_loads)
         self.current_step = CURRENT_STEP * numerics.current_step * machine.rated_phase_current  # A
         field_inputs = machine.model_dump(
             exclude={"name": True, "rating": True, "winding": {"resistance", "end_inductance"}}
         )
         lattice = (numerics.backend, numerics.mesh_size, self.angles, self.current_step)
-        self.name = digest(code_digest("fem"), field_inputs, lattice, detail)
+        self.name = digest(code_digest("fem"), field_inputs, lattice, contents)
         self.standard = lru_cache(maxsize=1024)(self._standard)
         self._orbit = lru_cache(64)(
-            lambda moves: orbit(machine, self.sources, self.angles, self._turns, moves)
+            lambda moves: angle_symmetry(machine, self.sources, self.angles, self._turns, moves)
         )
         self._loaded: dict[Block, np.ndarray] = {}
 
     @cached_property
     def sources(self) -> Sources:
         layout, poles = lay_out(self.machine), self.machine.rotor.poles
-        ports = layout.conductors if self.detail.coils else layout.in_branch @ layout.conductors
+        ports = layout.conductors if self.contents.coils else layout.in_branch @ layout.conductors
         strips = draw(self.machine).strips * poles
-        pieces = strips if self.detail.strips else poles * self.machine.magnet.per_pole
+        pieces = strips if self.contents.strips else poles * self.machine.magnet.per_pole
         return Sources(
-            np.vstack([ports, layout.teeth]) if self.detail.teeth else ports,
-            np.repeat(np.eye(pieces), strips // pieces, axis=1)[: pieces * self.detail.magnets],
-            3 * self.machine.stator.slots * self.detail.tooth_loads,
+            np.vstack([ports, layout.teeth]) if self.contents.teeth else ports,
+            np.repeat(np.eye(pieces), strips // pieces, axis=1)[: pieces * self.contents.magnets],
+            3 * self.machine.stator.slots * self.contents.tooth_loads,
         )
 
     def entry(self, block: Block) -> str:
@@ -102,7 +103,7 @@ class FluxMap:
         share_work((self.entry(block), partial(self._solve, block)) for block in missing)
 
     def load(self, block: Block) -> np.ndarray:
-        """(solved angles, the ring's offsets, rows, columns), as `Model.linearise` gives them."""
+        """(solved angles, the ring's offsets, rows, columns), as `FieldModel.linearise` gives them."""
         table = self._loaded.pop(block, None)
         if table is None:
             table = cached(self.entry(block), lambda: self._solve(block))["table"]
@@ -116,7 +117,7 @@ class FluxMap:
 
     def _standard(
         self, strengths: tuple[float, ...], further: tuple[float, ...]
-    ) -> tuple[tuple, tuple, Orbit]:
+    ) -> tuple[tuple, tuple, AngleSymmetry]:
         """The rotor and the further currents that are solved in place of these, and the way back."""
         rotor, first_poles = standard_rotor(self.machine, np.array(strengths))
         currents, ways = standard_currents(self._turns, np.array(further or [0.0] * len(self.sources.ports)))
@@ -142,7 +143,7 @@ class FluxMap:
             solved: list[tuple] = []
             for k, offset in enumerate(ring):
                 start = _next_on_ring([each[1] for each in solved], before)
-                solved.append(self._tangent(Point(angle, offset, sides, strengths), expected[k], start))
+                solved.append(self._tangent(FieldPoint(angle, offset, sides, strengths), expected[k], start))
             row, before, circulating = zip(*solved)
             trend = np.subtract(circulating, found) if index else 0.0
             tables[index], found = list(row), np.array(circulating)
@@ -150,7 +151,7 @@ class FluxMap:
         return {"table": np.array(list(tables.values()))}
 
     def _tangent(
-        self, point: Point, circulating: np.ndarray, start: Any
+        self, point: FieldPoint, circulating: np.ndarray, start: Any
     ) -> tuple[np.ndarray, Any, np.ndarray]:
         """The table of a point, as the tangent where these currents circulate. Also a start for a neighbour,
         and the circulating currents that would give parallel branches equal flux linkage.
@@ -173,7 +174,7 @@ class FluxMap:
 
     def port_currents(self, in_coils: np.ndarray, in_branches: np.ndarray) -> np.ndarray:
         """(ports, ...) from the same currents by coil and by branch. Search coils carry none."""
-        carried = in_coils if self.detail.coils else in_branches
+        carried = in_coils if self.contents.coils else in_branches
         return np.eye(len(self.sources.ports), len(carried)) @ carried
 
 
@@ -193,5 +194,5 @@ def _next_on_ring(solved: Sequence[Any], before: Sequence[Any]) -> Any:
 
 
 @lru_cache(maxsize=4)
-def flux_map(machine: Machine, numerics: Numerics, detail: Detail) -> FluxMap:
-    return FluxMap(machine, numerics, detail)
+def flux_map(machine: Machine, numerics: Numerics, contents: MapContents) -> FluxMap:
+    return FluxMap(machine, numerics, contents)

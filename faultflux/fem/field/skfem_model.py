@@ -8,20 +8,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from faultflux.fem.field import FieldSolver, Pose
-from faultflux.fem.geometry import draw
-from faultflux.fem.machine import MM, MU_0, Machine
-from faultflux.fem.material import fit_curve, stacked_table
-from faultflux.fem.mesh import build_mesh
-from faultflux.fem.model import Point, Solution, Sources, rotation
-from faultflux.fem.winding import lay_out
+from faultflux.fem.field.material import fit_curve, stacked_table
+from faultflux.fem.field.mesh import build_mesh
+from faultflux.fem.field.model import FieldPoint, FieldSolution, Sources, rotation
+from faultflux.fem.field.solver import FieldSolver, RotorPose
+from faultflux.fem.machines.geometry import draw
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import lay_out
+from faultflux.units import MM, MU_0
 
 # In the energy norm, relative to the solution: Newton's last step (the error left is far smaller), and
 # how far from the solution the tangent may have been taken.
 FOR_VALUES, FOR_SLOPES, FOR_ROUGH_SLOPES = (1e-8, math.inf), (1e-5, 5e-4), (3e-5, 3e-2)
 
 
-class Picture(NamedTuple):
+class FieldPicture(NamedTuple):
     points: np.ndarray  # (nodes,) complex, m
     elements: np.ndarray  # (elements, 6)
     material: np.ndarray  # (elements,)
@@ -44,31 +45,35 @@ class SkfemModel:
         self._loads = sparse.vstack([self._sides, self._strips]).T.tocsr()
         self._source_loads = lru_cache(maxsize=4)(self._loads_of)
 
-    def pose(self, point: Point) -> Pose:
+    def pose(self, point: FieldPoint) -> RotorPose:
         offset = point.offset * self.mesh.drawing.gap * cmath.exp(-1j * self._first_slot)
-        return Pose(point.angle - self._first_slot, offset)
+        return RotorPose(point.angle - self._first_slot, offset)
 
-    def solve(self, point: Point, start: np.ndarray | None = None) -> Solution:
+    def solve(self, point: FieldPoint, start: np.ndarray | None = None) -> FieldSolution:
         potential = self._potential(point, start, FOR_VALUES)
         forces = self._to_machine @ self.solver.forces()
-        return Solution(self._sides @ potential * self._length, forces * self._length, potential)
+        return FieldSolution(self._sides @ potential * self._length, forces * self._length, potential)
 
     def linearise(
-        self, point: Point, sources: Sources, start: np.ndarray | None = None, rough: bool = False
+        self, point: FieldPoint, sources: Sources, start: np.ndarray | None = None, rough: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         potential = self._potential(point, start, FOR_ROUGH_SLOPES if rough else FOR_SLOPES)
         table = self.solver.slopes(self._source_loads(sources), len(sources.ports), bool(sources.tooth_loads))
         table[-3:] = self._to_machine @ table[-3:]
         return table * self._length, potential
 
-    def _potential(self, point: Point, start: np.ndarray | None, within: tuple[float, float]) -> np.ndarray:
+    def _potential(
+        self, point: FieldPoint, start: np.ndarray | None, within: tuple[float, float]
+    ) -> np.ndarray:
         self.solver.place(self.pose(point))
         return self.solver.solve(self._loads @ np.append(point.ampere_turns, point.strengths), start, *within)
 
-    def picture(self, point: Point) -> Picture:
+    def picture(self, point: FieldPoint) -> FieldPicture:
         potential = self.solve(point).potential
         points = self.solver.positions(self.pose(point)) * cmath.exp(1j * self._first_slot)
-        return Picture(points, self.mesh.elements, self.mesh.material, potential, self.solver.flux_density())
+        return FieldPicture(
+            points, self.mesh.elements, self.mesh.material, potential, self.solver.flux_density()
+        )
 
     def _loads_of(self, sources: Sources) -> sparse.csr_array:
         ports, pieces = sparse.csr_array(sources.ports), sparse.csr_array(sources.pieces)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 SAME_POINT = 1e-9  # m
+THINNEST = 2e-5  # m, of any steel or air that the mesh must resolve
 
 
 class Material(IntEnum):
@@ -66,6 +67,12 @@ class Drawing:
     @property
     def gap(self) -> float:
         return self.bore_radius - self.rotor_radius
+
+
+def require(holds: bool, key: str, cause: str) -> None:
+    """Refuse a shape that cannot be drawn, by the machine's key that is to blame."""
+    if not holds:
+        raise ValueError(f"{key}: {cause}")
 
 
 def outline(*corners: complex | tuple[complex, complex]) -> tuple[Edge, ...]:

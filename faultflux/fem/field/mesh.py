@@ -13,8 +13,8 @@ import skfem
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from faultflux.fem.drawing import SAME_POINT, Drawing, Material, Sector
-from faultflux.fem.triangulate import as_columns, merge_points, sliding_segments, triangulate
+from faultflux.fem.field.triangulate import as_columns, merge_points, sliding_segments, triangulate
+from faultflux.fem.machines.drawing import SAME_POINT, Drawing, Material, Sector
 
 MOST_NODES = 1_000_000
 

@@ -6,12 +6,13 @@ import numpy as np
 from numba import njit
 from scipy.interpolate import PchipInterpolator
 
-from faultflux.fem.machine import MU_0, Machine
+from faultflux.fem.machines.parameters import Machine
+from faultflux.units import MU_0
 
 INTERVALS = 512
 
 
-class Curve(NamedTuple):
+class BHCurve(NamedTuple):
     step: float  # T between knots
     cubics: (
         np.ndarray
@@ -29,17 +30,17 @@ def stacked_table(machine: Machine) -> tuple[np.ndarray, np.ndarray]:
     return machine.stacking_factor * b + (1 - machine.stacking_factor) * MU_0 * h, h
 
 
-def fit_curve(b: np.ndarray, h: np.ndarray) -> Curve:
+def fit_curve(b: np.ndarray, h: np.ndarray) -> BHCurve:
     """Interpolate a table, and go on in a straight line past its end."""
     knots, step = np.linspace(0, b[-1], INTERVALS + 1, retstep=True)
     mirrored = PchipInterpolator(np.append(-b[:0:-1], b), np.append(-h[:0:-1], h))
     even = PchipInterpolator(np.append(-step, knots), mirrored(np.append(-step, knots)))
     cubics = even.c[::-1, 1:].T * step ** np.arange(4)
-    return Curve(float(step), np.vstack([cubics, [h[-1], step * (h[-1] - h[-2]) / (b[-1] - b[-2]), 0, 0]]))
+    return BHCurve(float(step), np.vstack([cubics, [h[-1], step * (h[-1] - h[-2]) / (b[-1] - b[-2]), 0, 0]]))
 
 
 @njit(inline="always")
-def reluctivities(curve: Curve, b: float) -> tuple[float, float]:
+def reluctivities(curve: BHCurve, b: float) -> tuple[float, float]:
     """H/B and dH/dB, in m/H, at a flux density above 0."""
     position = b / curve.step
     k = int(min(position, len(curve.cubics) - 1.0))

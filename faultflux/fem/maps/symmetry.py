@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultflux.fem.machine import Machine
-from faultflux.fem.model import Sources, rotation
-from faultflux.fem.winding import lay_out
+from faultflux.fem.field.model import Sources, rotation
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import lay_out
 
 
-class Orbit(NamedTuple):
+class AngleSymmetry(NamedTuple):
     """A turn is `copies` stretches of `solved` angles. Stretch g's table is rows[g] @ T @ columns[g]."""
 
     solved: int
@@ -72,13 +72,13 @@ def standard_currents(
     return np.array(standard), [way for way, reading in readings.items() if reading == standard]
 
 
-def orbit(
+def angle_symmetry(
     machine: Machine,
     sources: Sources,
     angles: int,
     turns: dict[int, np.ndarray],
     moves: Sequence[tuple[int, int]],
-) -> Orbit:
+) -> AngleSymmetry:
     """`moves` are the (turn in slots, first pole) that take the wanted problem to the solved one."""
     slots, poles = machine.stator.slots, machine.rotor.poles
     ports, pieces = len(sources.ports), len(sources.pieces)
@@ -99,4 +99,4 @@ def orbit(
         rows[copy, ports:-3, ports:-3] = np.kron(np.eye(sources.tooth_loads // slots), to_teeth)
         columns[copy, 1 : 1 + ports, 1 : 1 + ports] = rows[copy, :ports, :ports].T
         columns[copy, 1 + ports :, 1 + ports :] = np.roll(np.eye(pieces), -pole * pieces // poles, axis=0)
-    return Orbit(angles // len(ways), np.exp(-1j * turned), rows, columns, starts[0])
+    return AngleSymmetry(angles // len(ways), np.exp(-1j * turned), rows, columns, starts[0])

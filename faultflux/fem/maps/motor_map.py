@@ -8,21 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from faultflux.faults import Demagnetization
-from faultflux.fem import offsets
-from faultflux.fem.fluxmap import Block, FluxMap, Node
-from faultflux.fem.severities import Corner, corners
+from faultflux.fem.maps import offsets
+from faultflux.fem.maps.flux_map import Block, FluxMap, Node
+from faultflux.fem.maps.severities import SolvedRotor, corners
 from faultflux.fem.state import Eccentricity
 
 COARSE_ORIGIN = (1, -1)  # a node of every coarse lattice; the usual motoring currents then lie in few cells
 
 
-class Rotor(NamedTuple):
+class RotorState(NamedTuple):
     demagnetization: Sequence[Demagnetization]
     scatter: np.ndarray  # (strips,) remanence over the nominal, before the faults
     eccentricity: Eccentricity
 
 
-class Axes(NamedTuple):
+class ShortAxes(NamedTuple):
     """Lattice axes beyond i_d and i_q, as the currents of one step along each."""
 
     solved: np.ndarray  # (axes, ports) A: what the field is solved with
@@ -31,7 +31,7 @@ class Axes(NamedTuple):
     stride: int = 1  # these axes are solved on a coarse lattice, of so many steps of i_d and i_q
 
 
-def blocks_for(shared: FluxMap, rotor: Rotor, nodes: Sequence[Node]) -> list[Block]:
+def blocks_for(shared: FluxMap, rotor: RotorState, nodes: Sequence[Node]) -> list[Block]:
     """The blocks that a motor's map needs at these nodes."""
     solved = corners(shared.machine, rotor.demagnetization, rotor.scatter)
     forms = [shared.standard(tuple(corner.strengths.tolist()), ())[0] for corner in solved]
@@ -45,7 +45,7 @@ class _Term:
     def __init__(
         self,
         motor: "MotorMap",
-        corner: Corner,
+        corner: SolvedRotor,
         eccentricity: Eccentricity,
         further: np.ndarray,
         shift: np.ndarray,
@@ -54,14 +54,17 @@ class _Term:
         self.shared = shared = motor.shared
         pieces, (ports, currents) = shared.sources.pieces, motor.port_currents.shape
         key = tuple(corner.strengths.tolist()), tuple(further.tolist()) if further.any() else ()
-        self.strengths, self.further, self.orbit = shared.standard(*key)
+        self.strengths, self.further, self.angle_symmetry = shared.standard(*key)
         self.rings = offsets.rings_for(eccentricity.peak)
-        angles = np.roll(motor.angles, -self.orbit.first).reshape(-1, self.orbit.solved).T
-        self.offset_weights = offsets.weights(eccentricity.at(angles) * self.orbit.turn, self.rings)
-        inputs = np.zeros((self.orbit.columns.shape[1], 1 + currents))
+        angles = np.roll(motor.angles, -self.angle_symmetry.first).reshape(-1, self.angle_symmetry.solved).T
+        self.offset_weights = offsets.weights(eccentricity.at(angles) * self.angle_symmetry.turn, self.rings)
+        inputs = np.zeros((self.angle_symmetry.columns.shape[1], 1 + currents))
         inputs[:, 0] = np.r_[corner.value_weight, shift, pieces @ corner.shift / pieces.sum(axis=1)]
         inputs[1 : 1 + ports, 1:] = corner.slope_weight * motor.port_currents
-        self.left, self.right = motor.with_forces @ self.orbit.rows, self.orbit.columns @ inputs
+        self.left, self.right = (
+            motor.with_forces @ self.angle_symmetry.rows,
+            self.angle_symmetry.columns @ inputs,
+        )
         self._columns: dict[Node, np.ndarray] = {}
 
     def blocks(self, node: Node) -> list[Block]:
@@ -79,7 +82,7 @@ class _Term:
             solved, -1, rows, columns
         )
         reduced = (self.left @ (tables @ self.right)).swapaxes(0, 1)
-        return np.roll(reduced.reshape(-1, *reduced.shape[2:]), self.orbit.first, axis=0)
+        return np.roll(reduced.reshape(-1, *reduced.shape[2:]), self.angle_symmetry.first, axis=0)
 
 
 class MotorMap:
@@ -93,7 +96,12 @@ class MotorMap:
     """
 
     def __init__(
-        self, shared: FluxMap, rotor: Rotor, outputs: np.ndarray, port_currents: np.ndarray, axes: Axes
+        self,
+        shared: FluxMap,
+        rotor: RotorState,
+        outputs: np.ndarray,
+        port_currents: np.ndarray,
+        axes: ShortAxes,
     ) -> None:
         self.shared, self.port_currents, self._axes = shared, port_currents, axes
         self.angles = 2 * math.pi / shared.angles * np.arange(shared.angles)

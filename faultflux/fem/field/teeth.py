@@ -10,9 +10,9 @@ import math
 import numpy as np
 from scipy import sparse
 
-from faultflux.fem import assembly
-from faultflux.fem.drawing import SAME_POINT, Material
-from faultflux.fem.mesh import Mesh
+from faultflux.fem.field import assembly
+from faultflux.fem.field.mesh import Mesh
+from faultflux.fem.machines.drawing import SAME_POINT, Material
 
 LOADS = 3  # on a tooth
 

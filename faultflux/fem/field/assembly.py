@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from faultflux.fem.material import Curve, reluctivities
+from faultflux.fem.field.material import BHCurve, reluctivities
 from faultflux.kernels import compiler
 
 UPPER = np.triu_indices(6)  # the order of an element's 21 matrix entries
-compiled = compiler("fem", fastmath={"contract", "reassoc", "arcp"})
+compiled = compiler("fem/field", fastmath={"contract", "reassoc", "arcp"})
 
 
 class Elements(NamedTuple):
@@ -20,7 +20,7 @@ class Elements(NamedTuple):
     reluctivity: np.ndarray  # (elements,) m/H; 0 marks steel
 
 
-class Reference(NamedTuple):
+class UnitTriangle(NamedTuple):
     """The same on the unit triangle."""
 
     gradients: np.ndarray  # (3, 2, 6)
@@ -37,7 +37,7 @@ def _gradient(gradients: np.ndarray, nodes: np.ndarray, potential: np.ndarray, e
 
 
 @compiled
-def internal_load(elements: Elements, curve: Curve, potential: np.ndarray) -> np.ndarray:
+def internal_load(elements: Elements, curve: BHCurve, potential: np.ndarray) -> np.ndarray:
     """The integral of H against the curl of each shape function, in A."""
     nodes, gradients, weights, linear = elements
     load = np.zeros(len(potential))
@@ -59,7 +59,7 @@ def internal_load(elements: Elements, curve: Curve, potential: np.ndarray) -> np
 
 @compiled
 def tangent(
-    elements: Elements, curve: Curve, potential: np.ndarray, places: np.ndarray, entries: int
+    elements: Elements, curve: BHCurve, potential: np.ndarray, places: np.ndarray, entries: int
 ) -> np.ndarray:
     """The entries of the derivative of `internal_load`; `places` says where each element's go."""
     nodes, gradients, weights, linear = elements
@@ -90,7 +90,7 @@ def tangent(
 
 
 @compiled
-def reshape(elements: Elements, reference: Reference, which: np.ndarray, nodes: np.ndarray) -> None:
+def reshape(elements: Elements, reference: UnitTriangle, which: np.ndarray, nodes: np.ndarray) -> None:
     """Recompute the elements `which` from their moved `nodes`, (len(which), 6) complex."""
     for k, e in enumerate(which):
         for q in range(3):

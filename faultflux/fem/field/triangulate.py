@@ -7,7 +7,7 @@ import numpy as np
 import pythoncdt as cdt
 from scipy.spatial import KDTree
 
-from faultflux.fem.drawing import SAME_POINT, Drawing, Edge, Material, Sector, distinct_edges
+from faultflux.fem.machines.drawing import SAME_POINT, Drawing, Edge, Material, Sector, distinct_edges
 
 GAP_ELEMENT = 1.9  # length of an element at the gap, in gaps
 GROWTH = 0.85  # of the element size with the distance from the gap or a detail
@@ -16,7 +16,7 @@ LARGEST_SWEEP = math.radians(50)  # of one curved edge
 LOCAL_EDGES = np.array([[0, 1], [1, 2], [0, 2]])  # scikit-fem's order
 
 
-class Patch(NamedTuple):
+class SectorMesh(NamedTuple):
     nodes: np.ndarray  # (triangles, 6) complex: the corners, then the middles of LOCAL_EDGES
     region: np.ndarray  # (triangles,) index into the sector's regions
 
@@ -55,7 +55,7 @@ class _SizeField:
         return np.interp(np.linspace(0, elements[-1], count + 1), elements, share)
 
 
-def triangulate(drawing: Drawing, sector: Sector, size: float) -> Patch:
+def triangulate(drawing: Drawing, sector: Sector, size: float) -> SectorMesh:
     """Mesh a half sector. `size` scales every element: 0.5 halves them."""
     sizes = _SizeField(drawing, sector, size)
     pieces = []  # (start, end, middle) of each element edge on an outline
@@ -84,7 +84,7 @@ def triangulate(drawing: Drawing, sector: Sector, size: float) -> Patch:
         middles[index] = on_border.get(pair, middles[index])
     nodes = np.hstack([points[triangles], middles])
     centres = (4 * middles.sum(axis=1) - nodes[:, :3].sum(axis=1)) / 9
-    return Patch(nodes, _region_of(centres, sector))
+    return SectorMesh(nodes, _region_of(centres, sector))
 
 
 def merge_points(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

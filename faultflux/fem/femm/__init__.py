@@ -1,0 +1,1 @@
+"""FEMM as a second field solver, and its problem files."""

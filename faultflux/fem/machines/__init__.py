@@ -1,0 +1,1 @@
+"""A machine: its parameters, its winding and the drawing of its cross-section."""

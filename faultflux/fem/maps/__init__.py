@@ -1,0 +1,1 @@
+"""Flux maps: field solutions made ahead, from which a drive simulation interpolates."""
