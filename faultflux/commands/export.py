@@ -2,6 +2,8 @@
 
 import argparse
 
+from faultflux.commands.arguments import parse_hold_out
+
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
@@ -44,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
     from faultflux.export import export
 
     options = {key: value for key, value in vars(arguments).items() if key != "run"}
-    for key, _, value in (text.partition("=") for text in options.pop("hold_out", ())):
-        options.setdefault("hold_out", {}).setdefault(key.strip(), []).append(value.strip())
+    if "hold_out" in options:
+        options["hold_out"] = parse_hold_out(options["hold_out"])
     exported = export(**options, progress=True)
     print(f"{', '.join(map(str, exported.paths))}: {exported.summary}")

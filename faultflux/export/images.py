@@ -22,7 +22,7 @@ from faultflux.datasets.splits import Split
 from faultflux.datasets.windows import Windows
 from faultflux.errors import InputError
 from faultflux.export.names import as_cell, as_file_name, distinct
-from faultflux.files import draft_folder
+from faultflux.files import claim_folder, draft_folder
 from faultflux.train.registry import encoder_for
 
 FORMAT = "faultflux-images"
@@ -106,10 +106,10 @@ class Painter:
 
 def refuse_existing_folder(folder: Path, force: bool) -> None:
     """Stop unless `folder` is new or empty, or is an export whose replacement would lose nothing else."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    if not force:
-        raise InputError(f"{folder}: exists already; choose another name, or replace an export with --force")
+    claim_folder(folder, "an export", force, _check_older_export)
+
+
+def _check_older_export(folder: Path) -> None:
     try:
         if json.loads((folder / _MANIFEST).read_bytes())["format"] != FORMAT:
             raise ValueError

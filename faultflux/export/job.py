@@ -110,8 +110,8 @@ def export_images(
 
     encoding, most = get_encoder(encoder), images.LONGEST_WINDOW
     length = encoding.window if window is None else window
-    limits = {"window": (length, 2, most), "size": (size, 1, most), "seed": (seed, 0, 2**32 - 1)}
-    for key, (value, low, high) in (limits | {"jobs": (jobs, 1, 1024)}).items():
+    limits = {"window": (length, 2, most), "size": (size, 1, most), "jobs": (jobs, 1, 1024)}
+    for key, (value, low, high) in limits.items():
         if value is not None and not low <= value <= high:
             raise InputError(f"{key}: must be from {low} to {high}, not {value}")
     images.refuse_existing_folder(Path(output), force)
