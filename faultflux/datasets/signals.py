@@ -1,14 +1,15 @@
 """Choosing the runs, signals and channels of a dataset that a model may use."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import h5py
 import numpy as np
 
 from faultflux.errors import InputError, suggest
-from faultflux.store.attributes import plain_attrs
+from faultflux.store.channels import chosen_columns, columns_by_name
+from faultflux.store.dataset import run_attributes
 
 MAIN_SIGNALS = ("current", "vibration")  # what a recording can be imported as
 
@@ -20,7 +21,7 @@ def usable_runs(file: h5py.File) -> tuple[dict[str, Any], ...]:
         return str(attrs.get("motor")), str(attrs.get("operating_point"))
 
     failed = {point(run.attrs) for run in file.get("failed", {}).values() if "operating_point" in run.attrs}
-    runs = [plain_attrs(group) | {"name": name} for name, group in file["runs"].items()]
+    runs = [run_attributes(file, name) | {"name": name} for name in file["runs"]]
     for run in runs:
         if "label" not in run or not run.get("sample_rate", 0) > 0:
             raise InputError(f"{file.filename}: run '{run['name']}' needs a label and a positive sample_rate")
@@ -33,6 +34,7 @@ def usable_runs(file: h5py.File) -> tuple[dict[str, Any], ...]:
 def choose_signals(
     file: h5py.File, runs: Sequence[dict[str, Any]], wanted: str | Sequence[str] | None, prefer: str
 ) -> list[str]:
+    """The `wanted` signals or "all"; without any, `prefer` or else the other of current and vibration."""
     groups = [file["runs"][run["name"]] for run in runs]
 
     @functools.cache
@@ -47,10 +49,14 @@ def choose_signals(
         names = list(filter(usable, dict.fromkeys([*MAIN_SIGNALS, *groups[0]]))) or [prefer]
     for name in names:
         if not usable(name):
-            known = list(filter(usable, groups[0]))
-            hint = suggest(name, known) if known else "the runs share none"
-            raise InputError(f"{file.filename}: signal '{name}' is not measurable in every run; {hint}")
+            raise unusable_signal(file, name, list(filter(usable, groups[0])))
     return names
+
+
+def unusable_signal(file: h5py.File, name: str, usable: Collection[str]) -> InputError:
+    """The error for a signal that is none of the `usable` ones."""
+    hint = suggest(name, usable) if usable else "the runs share none"
+    return InputError(f"{file.filename}: signal '{name}' is not measurable in every run; {hint}")
 
 
 def _description(array: h5py.Dataset) -> dict[str, Any]:
@@ -66,23 +72,16 @@ def choose_channels(
     if len(units) > 1:
         raise InputError(f"{file.filename}: '{signal}' comes in {' and '.join(units)}; convert to one unit")
     first = list(described[0]["channels"])
-    chosen = list(range(len(first))) if wanted is None else []
-    for channel in map(str, wanted or ()):
-        if channel in first:
-            chosen.append(first.index(channel))
-        elif channel.isdecimal() and 1 <= int(channel) <= len(first):
-            chosen.append(int(channel) - 1)
-        else:
-            raise InputError(f"{file.filename}: no channel '{channel}'; {suggest(channel, first)}")
+    chosen = list(range(len(first))) if wanted is None else chosen_columns(wanted, first, file.filename)
     names = tuple(first[column] for column in chosen)
-    columns = []
+    distinct, columns = list(dict.fromkeys(names)), []
     for run, attrs in zip(runs, described):
         own = list(attrs["channels"])
-        if wanted is None and len(own) != len(first) or not set(names) <= set(own) and len(own) != len(first):
+        by_name = columns_by_name(distinct, own) if own != first else None
+        if len(own) != len(first) and (wanted is None or by_name is None):
             raise InputError(
                 f"{file.filename}: run '{run['name']}' has the channels {own}, but '{runs[0]['name']}' has "
                 f"{first}; name those that they share with --channels"
             )
-        by_name = own != first and set(names) <= set(own)  # names may also differ from file to file
-        columns.append([own.index(name) for name in names] if by_name else chosen)
+        columns.append([by_name[distinct.index(name)] for name in names] if by_name else chosen)
     return names, "".join(units), columns

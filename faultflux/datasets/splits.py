@@ -10,21 +10,19 @@
 Every class is in each part. Where the data cannot give that, the split is refused.
 """
 
-import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from faultflux.datasets.hold_out import caption, matching_runs
 from faultflux.datasets.windows import Windows
 from faultflux.errors import InputError
 
 TRAIN, VALIDATION, TEST, UNUSED = 0, 1, 2, -1
 LEAK_WARNING = "leaks: overlapping windows of one run are on both sides"
 _WITHIN_RUNS = ("window", "time")
-_ROUNDING = 1e-6  # by which a stored number may differ from the one typed
 _SHUFFLES = 50  # tried when motors hold uneven sets of classes
 
 
@@ -74,7 +72,7 @@ def split_windows(
     if not (validation > 0 and test > 0 and validation + test < 1):
         raise InputError(f"the validation and test shares, {validation} and {test}, must leave some to train")
     shares = [1 - validation - test, validation, test]
-    rng = np.random.default_rng(seed)
+    rng = _generator(seed)
     if not hold_out:
         return _split(
             windows, _in_time(windows, shares) if by == "time" else _deal(windows, by, shares, rng), by
@@ -82,8 +80,7 @@ def split_windows(
     if by in _WITHIN_RUNS:
         raise InputError(f"--hold-out keeps runs whole, so it does not go with --split {by}")
     part = _hold_out(windows, by, hold_out, shares, rng)
-    named = (f"{key} = {', '.join(map(str, _listed(values)))}" for key, values in hold_out.items())
-    return _split(windows, part, by, " and ".join(named))
+    return _split(windows, part, by, caption(hold_out))
 
 
 def cross_validation(
@@ -95,7 +92,7 @@ def cross_validation(
         raise InputError("--folds does not go with --split time, which tests the end of each run")
     if folds < 2:
         raise InputError(f"folds: must be at least 2, not {folds}")
-    rng = np.random.default_rng(seed)
+    rng = _generator(seed)
     _refuse_too_few(windows, by, max(folds, 3 + (folds == 2)), f"{folds} folds need")
     fold = _deal(windows, by, [1 / folds] * folds, rng)
     splits = []
@@ -109,6 +106,12 @@ def cross_validation(
 def enough_groups(windows: Windows, by: str) -> bool:
     """Whether every class has a group for each of the three parts."""
     return _membership(windows, _groups(windows, by)).sum(axis=0)[windows.labels].min() >= 3
+
+
+def _generator(seed: int) -> np.random.Generator:
+    if not 0 <= seed < 2**32:  # what scikit-learn takes, since a model is given its split's seed
+        raise InputError(f"seed: must be from 0 to {2**32 - 1}, not {seed}")
+    return np.random.default_rng(seed)
 
 
 def _in_time(windows: Windows, shares: Sequence[float]) -> np.ndarray:
@@ -184,56 +187,13 @@ def _deal(windows: Windows, by: str, shares: Sequence[float], rng: np.random.Gen
     raise InputError(f"{windows.path}: no split by {by} puts every class in every part; try --split run")
 
 
-def _listed(values: Any) -> list[Any]:
-    return list(values) if isinstance(values, list | tuple | set | np.ndarray) else [values]
-
-
-def _span(value: Any) -> tuple[float, float]:
-    """The least and most of a number, a range "0.1..0.3" or a profile "ramp 1000 to 2000"; NaN for text."""
-    try:
-        numbers = [float(part) for part in re.split(r"\.\.| to ", re.sub("^(ramp|steps) ", "", str(value)))]
-    except ValueError:
-        numbers = [math.nan]
-    return min(numbers), max(numbers)
-
-
-def _is_within(value: Any, wanted: Any) -> bool:
-    """Whether a run keeps to what is wanted. A ramp does not keep to one speed."""
-    if str(value) == str(wanted):
-        return True
-    (least, most), (low, high) = _span(value), _span(wanted)
-    return low - _ROUNDING * abs(low) <= least and most <= high + _ROUNDING * abs(high)
-
-
-def _passes_through(value: Any, wanted: Any) -> bool:
-    (least, most), (low, high) = _span(value), _span(wanted)
-    return _is_within(value, wanted) or (least <= high and low <= most)
-
-
-def _matching(
-    windows: Windows, key: str, values: list[Any], wanted: list[Any]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Which runs are at a wanted value, and which so much as pass through one."""
-    if key.endswith("_profile"):  # named as text, so a ramp does not take the speeds within it along
-        within = passing = np.array([[str(value) == str(one) for value in values] for one in wanted])
-    else:
-        within = np.array([[_is_within(value, one) for value in values] for one in wanted])
-        passing = np.array([[_passes_through(value, one) for value in values] for one in wanted])
-    for one, found in zip(wanted, within):
-        if not found.any():
-            known = ", ".join(sorted({str(value) for value in values})[:20])
-            raise InputError(f"{windows.path}: no run has {key} = {one}; its values are {known}")
-    return within.max(axis=0), passing.max(axis=0)
-
-
 def _hold_out(
     windows: Windows, by: str, hold_out: Mapping[str, Any], shares: list[float], rng: np.random.Generator
 ) -> np.ndarray:
     in_all, in_any = np.ones(len(windows), bool), np.zeros(len(windows), bool)
     varies = np.zeros(len(windows.classes), bool)
     for key, wanted in hold_out.items():
-        values = [run.get(f"{key}_profile", mean) for run, mean in zip(windows.runs, windows.run_values(key))]
-        tested, avoided = _matching(windows, key, values, _listed(wanted))
+        tested, avoided = matching_runs(windows, key, wanted)
         in_all &= tested[windows.run]
         in_any |= avoided[windows.run]
         varies |= _membership(windows, windows.groups(key)).sum(axis=0) > 1

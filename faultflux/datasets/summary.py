@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 
 from faultflux import __version__
-from faultflux.store.attributes import attribute, plain_attrs, reading_run
+from faultflux.store.attributes import members, number_attribute, plain_attrs, reading_run, text_attribute
 from faultflux.store.dataset import open_dataset
 
 CACHED_FROM = 2000  # runs; HDF5 takes about 0.3 ms to find each one's attributes
@@ -35,20 +35,6 @@ def _cached_summary(file: h5py.File) -> dict[str, Any]:
     except OSError:  # looking at a file needs no cache that can be written to
         return _summary(file)
     return json.loads(kept["json"].item())
-
-
-def members(group: h5py.h5g.GroupID) -> list[bytes]:
-    names: list[bytes] = []
-    group.links.iterate(names.append)
-    return names
-
-
-def text_attribute(run: h5py.h5g.GroupID, key: bytes) -> str:
-    return str(attribute(run, key))
-
-
-def number_attribute(run: h5py.h5g.GroupID, key: bytes) -> float:
-    return np.array(attribute(run, key), float).item()
 
 
 def _summary(file: h5py.File) -> dict[str, Any]:

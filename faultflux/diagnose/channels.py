@@ -8,6 +8,7 @@ import numpy as np
 from faultflux.datasets.windows import Part
 from faultflux.importing.readers.units import SIGNAL_UNITS, convert, spelling
 from faultflux.importing.selection import sensor_name
+from faultflux.store.channels import matching_columns
 from faultflux.store.dataset import Signal, channel_units
 
 _PHASE = r"[\W_]?([abcuvwrst]|l?[123])"
@@ -22,14 +23,9 @@ _NAMES = {
 
 def columns_for(part: Part, names: Sequence[str], keep_order: bool = False) -> list[int] | None:
     """The columns that hold `part`'s channels: by name, or else as they stand if they are as many."""
-    as_they_stand = list(range(len(names))) if len(names) == len(part.channels) else None
-    if keep_order and as_they_stand:
-        return as_they_stand
-    short = [_short(name, part.signal) for name in names]
-    wanted = [_short(name, part.signal) for name in part.channels]
-    if len(set(wanted)) == len(wanted) and all(short.count(name) == 1 for name in wanted):
-        return [short.index(name) for name in wanted]
-    return as_they_stand
+    if keep_order and len(names) == len(part.channels):
+        return list(range(len(names)))
+    return matching_columns(part.channels, names, lambda name: _short(name, part.signal))
 
 
 def _short(name: str, signal: str) -> str:

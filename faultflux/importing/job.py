@@ -14,6 +14,7 @@ from faultflux.importing.inputs import find_files, printable, run_names
 from faultflux.importing.labels import Entry, Labels
 from faultflux.importing.recording import Source, check_options, naming, open_source
 from faultflux.importing.selection import plain, sensor_name
+from faultflux.store.channels import columns_by_name
 from faultflux.store.dataset import Run, create_dataset, write_blocks, write_run
 
 
@@ -130,13 +131,12 @@ def _check_entries(paths: list[Path], entries: list[Entry | None], label: str | 
 
 def _align(source: Source, first: ImportedFile, choices: Sequence[str | int]) -> None:
     """Keep each sensor in the column that it has in the first run, unless positions were asked for."""
-    if any(str(choice).isdigit() for choice in choices):
+    if any(str(choice).isdigit() for choice in choices) or len(source.names) != len(first.channels):
         return
     wanted, names = list(map(sensor_name, first.channels)), list(map(sensor_name, source.names))
-    is_shifted = any(name != other and name in wanted for name, other in zip(names, wanted))
-    if sorted(names) == sorted(wanted) and len(set(names)) == len(names):
-        source.channels = [source.channels[names.index(name)] for name in wanted]
-    elif is_shifted and len(names) == len(wanted):
+    if columns := columns_by_name(wanted, names):
+        source.channels = [source.channels[column] for column in columns]
+    elif any(name != other and name in wanted for name, other in zip(names, wanted)):
         raise InputError(
             f"has the channels {', '.join(source.names)}, but {first.file} has {', '.join(first.channels)}; "
             "choose matching ones with --channels"

@@ -9,14 +9,15 @@ import h5py
 import numpy as np
 
 from faultflux.datasets.detectability import CLEAR, INSEPARABLE, Detectability, detectability
-from faultflux.datasets.detectability.sampling import MOST_CLASSES, stored_study
-from faultflux.datasets.summary import members, tally
+from faultflux.datasets.detectability.sampling import MOST_CLASSES
+from faultflux.datasets.summary import tally
 from faultflux.errors import InputError
 from faultflux.plots.drawing import drawing
 from faultflux.report import examples
 from faultflux.report.charts import Axis, Chart, Curve, chart, decades, spanning
 from faultflux.report.rendering import render
-from faultflux.store.dataset import open_dataset
+from faultflux.store.attributes import members
+from faultflux.store.dataset import open_dataset, stored_study
 
 if TYPE_CHECKING:
     from faultflux.fem.machines.parameters import Machine

@@ -11,7 +11,6 @@ import numpy as np
 from matplotlib.image import imsave
 
 from faultflux.datasets.detectability.sampling import Pick, pick_runs
-from faultflux.datasets.detectability.stretches import is_steady, shared_columns
 from faultflux.datasets.spectra import (
     is_three_phase,
     order_spectrum,
@@ -21,7 +20,8 @@ from faultflux.datasets.spectra import (
 )
 from faultflux.report.charts import Axis, Chart, Curve, chart, decades, spanning
 from faultflux.store.attributes import plain_attrs
-from faultflux.store.dataset import Run, Signal
+from faultflux.store.channels import shared_columns
+from faultflux.store.dataset import Run, Signal, is_steady, profile_values, run_attributes
 from faultflux.train.registry import get_encoder
 
 if TYPE_CHECKING:
@@ -54,8 +54,8 @@ def example_runs(file: h5py.File, healthy: str | None) -> list[Run]:
         cells[pick.fold, pick.point][pick.label] = pick
 
     def merit(cell: dict[str, Pick]) -> tuple:
-        attrs = file["runs"][next(iter(cell.values())).name].attrs
-        if "speed_profile" not in attrs:
+        attrs = run_attributes(file, next(iter(cell.values())).name)
+        if not profile_values(attrs, "speed"):
             return (len(cell),)
         return len(cell), is_steady(attrs), attrs["speed"] != 0, abs(attrs["load"]), abs(attrs["speed"])
 
@@ -77,7 +77,7 @@ def _with_shared_channels(runs: list[Run]) -> list[Run]:
 def _start_of(file: h5py.File, name: str) -> Run:
     """A bounded stretch as (samples, channels), after the fault has set in."""
     group = file["runs"][name]
-    attrs = plain_attrs(group)
+    attrs = run_attributes(file, name)
     first = int(np.ceil(attrs.get("onset", 0) * attrs["sample_rate"])) if "study" in file.attrs else 0
     signals = {}
     for key in sorted(group, key=lambda key: (*_FIRST, key).index(key)):
@@ -101,7 +101,7 @@ def waveforms(runs: Sequence[Run]) -> Iterator[Group]:
         if not (shown := _having(runs, name)):
             continue
         first = shown[0]
-        speed = abs(first.attrs["speed"]) if "speed_profile" in first.attrs else 0
+        speed = abs(first.attrs["speed"]) if profile_values(first.attrs, "speed") else 0
         seconds = 60 / speed if speed else 512 / first.attrs["sample_rate"]
         curves = [_in_time(run.signals[name], run.attrs["sample_rate"], seconds) for run in shown]
         x = spanning("time (ms)", (curve.x for each in curves for curve in each), margin=0)

@@ -44,6 +44,21 @@ def plain_attrs(node: h5py.HLObject) -> dict[str, Any]:
     return {key.decode(errors="replace"): attribute(node.id, key) for key in keys}
 
 
+def members(group: h5py.h5g.GroupID) -> list[bytes]:
+    """The names in a low-level group."""
+    names: list[bytes] = []
+    group.links.iterate(names.append)
+    return names
+
+
+def text_attribute(run: h5py.h5g.GroupID, key: bytes) -> str:
+    return str(attribute(run, key))
+
+
+def number_attribute(run: h5py.h5g.GroupID, key: bytes) -> float:
+    return np.array(attribute(run, key), float).item()
+
+
 @contextmanager
 def reading_run(file: h5py.File, name: str) -> Iterator[None]:
     """Blame a run that was edited out of shape."""

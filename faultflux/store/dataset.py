@@ -21,7 +21,8 @@ import numpy as np
 from faultflux import __version__
 from faultflux.errors import InputError, suggest
 from faultflux.files import written_new
-from faultflux.store.attributes import plain_attrs
+from faultflux.store.attributes import attribute, plain_attrs
+from faultflux.store.migration import migrated
 
 FORMAT = "faultflux"
 FORMAT_VERSION = 1
@@ -184,4 +185,30 @@ def read_run(file: h5py.File, name: str) -> Run:
         )
         for key, array in group.items()
     }
-    return Run(name, plain_attrs(group), signals)
+    return Run(name, run_attributes(file, name), signals)
+
+
+def run_attributes(file: h5py.File, name: str, only: Iterable[str] | None = None) -> dict[str, Any]:
+    """A run's attributes as today's faultflux writes them. To read `only` some is quicker."""
+    run = h5py.h5g.open(file.id, f"runs/{name}".encode())
+    if only is None:
+        attrs = plain_attrs(h5py.Group(run))
+    else:
+        attrs = {key: attribute(run, key.encode()) for key in only if h5py.h5a.exists(run, key.encode())}
+    return migrated(name, attrs, generated=h5py.h5a.exists(file.id, b"study"))
+
+
+def profile_values(attrs: Mapping[str, Any], quantity: str) -> list[float]:
+    """The values that a run's "speed" or "load" goes through: one if it is steady, none if it is unknown."""
+    values = attrs.get(f"{quantity}_values")
+    return values if isinstance(values, list) else []
+
+
+def is_steady(attrs: Mapping[str, Any]) -> bool:
+    """Whether a run states a constant speed and load."""
+    return len(profile_values(attrs, "speed")) == len(profile_values(attrs, "load")) == 1
+
+
+def stored_study(file: h5py.File) -> dict[str, Any]:
+    """The study that generated a dataset; empty for recordings."""
+    return json.loads(file.attrs.get("study", "{}"))

@@ -10,7 +10,6 @@ from report.fleets import NOISE, SAMPLES, SCATTER, fleet, recordings, tone_run
 from scipy.stats import norm
 
 from faultflux.datasets.detectability import detectability, inseparable_classes
-from faultflux.datasets.detectability.stretches import shared_columns
 from faultflux.datasets.spectra import order_spectrum, space_vector, whole_turns
 from faultflux.errors import InputError
 
@@ -124,8 +123,8 @@ def test_ground_truth_and_damaged_samples_are_refused(tmp_path):
     with pytest.raises(InputError, match="'truth' is not measurable"):
         detectability(path, ["truth"])
     with h5py.File(path, "r+") as file:
-        file["runs/c0_g000_m001_p00/current"][5, 0] = np.nan
-    with pytest.raises(InputError, match="m001_p00/current holds a NaN"):
+        file["runs/class 0, step 0, motor 1, point 0/current"][5, 0] = np.nan
+    with pytest.raises(InputError, match="motor 1, point 0/current holds a NaN"):
         detectability(path)
 
 
@@ -146,9 +145,3 @@ def test_a_late_onset_on_a_ramp_does_not_pass_for_a_fault(tmp_path):
         ("current", False),
         ("speed", False),
     ]
-
-
-def test_channels_are_matched_by_name_or_else_by_position():
-    assert shared_columns([["x", "y"], ["y", "z", "x"]]) == [[0, 1], [2, 0]]
-    assert shared_columns([["x", "y"], ["y", "x"]]) == [[0, 1], [1, 0]]
-    assert shared_columns([["X1_DE", "X1_FE"], ["X2_DE", "X2_FE", "X2_BA"]]) == [[0, 1], [0, 1]]

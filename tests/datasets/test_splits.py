@@ -109,6 +109,17 @@ def test_a_ramp_through_a_held_out_speed_is_left_out(tmp_path):
     assert len(train) == 4 and test == {"ramp 1000 to 3000"}
 
 
+def test_a_speed_typed_as_it_is_shown_meets_the_ramp_that_starts_there(tmp_path):
+    profiles = [[100.0], [1000 / 3], [1000 / 3, 900.0]]
+    runs = [
+        run(f"{motor}{values}", np.zeros((500, 3)), motor=motor, speed=np.mean(values), speed_values=values)
+        for motor in range(3)
+        for values in profiles
+    ]
+    split = split_windows(load_windows(write(tmp_path / "data.h5", runs)), hold_out={"speed": "333.3333333"})
+    assert values(split, "speed") == [{100}, {100}, {1000 / 3}]
+
+
 def test_copies_of_one_motor_are_not_passed_off_as_unseen(windows):
     alike = dataclasses.replace(
         windows, study={"variation": {"magnet_scatter": 0.0, "fault_position": False}}
@@ -131,6 +142,8 @@ def test_named_motors_can_be_held_out(windows):
         (lambda w: split_windows(w, hold_out={"speed": 1500}), "no run has speed = 1500.*1000.0, 2000.0"),
         (lambda w: split_windows(w, hold_out={"severity": 0}), "no run of class 'healthy'"),
         (lambda w: split_windows(w, "window", {"speed": 1000}), "does not go with"),
+        (lambda w: split_windows(w, seed=-1), "seed: must be from 0 to 4294967295"),
+        (lambda w: cross_validation(w, seed=2**32), "seed: must be from 0 to 4294967295"),
     ],
 )
 def test_an_impossible_split_is_refused(windows, attempt, message):

@@ -36,8 +36,9 @@ def fleet(path, classes, motors=8, points=((3000, 3000),), scatter=SCATTER, seed
         for number, (label, added) in enumerate(classes.items()):
             grid = itertools.product(enumerate(np.atleast_1d(added)), range(motors), enumerate(points))
             for (step, size), motor, (point, speeds) in grid:
-                name = f"c{number}_g{step:03d}_m{motor:03d}_p{point:02d}"
-                attrs = {"label": label, "motor": motor, "severity": abs(size)}
+                name = f"class {number}, step {step}, motor {motor}, point {point}"
+                attrs = {"label": label, "grid_point": step, "motor": motor, "point": point}
+                attrs["severity"] = abs(size)
                 write_run(file, tone_run(rng, name, levels[motor] + size, speeds, **attrs, **keys))
     return path
 

@@ -13,13 +13,14 @@ from report.fleets import fleet, recordings
 from rig import COARSE
 
 from faultflux.cli import main
-from faultflux.datasets import create_dataset
+from faultflux.datasets import create_dataset, open_dataset
 from faultflux.datasets.detectability import detectability
 from faultflux.fem import load_machine
 from faultflux.generate import generate
 from faultflux.report import report
 from faultflux.report.charts import decades, spanning
 from faultflux.report.fault_lines import terminal_orders, vibration_orders
+from faultflux.store.index import run_index
 
 STORED_MODEL = Path(__file__).parents[1] / "train" / "format_1_model"
 ODD = ['<script>alert("x")</script>', '"><img src=x onerror=y>', r"$\frac{ {{ 7*7 }}", "匝间短路"]
@@ -64,6 +65,8 @@ def test_a_generated_dataset_shows_its_machine_and_what_physics_hides(tmp_path):
     operation = {"speed": [-3000, 30_000], "load": 5}
     study = {"motors": 3, "duration": 0.2, "solver": COARSE, "operation": operation, "classes": classes}
     path = generate(study, tmp_path / "a.h5", jobs=1, progress=False).path
+    with open_dataset(path) as file:
+        assert [key.name for key in run_index(file).values()] == list(file["runs"])
     null, plain = (each for each in detectability(path).faults if each.signal == "current")
     assert not null.detectable and plain.detectable
     assert plain.scatter.place in terminal_orders(load_machine("ipm-9s8p"), {"static_eccentricity": 0.3}, 25)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import h5py
 import numpy as np
 
-from faultflux.datasets.detectability.sampling import Pick, stored_study
+from faultflux.datasets.detectability.sampling import Pick
 from faultflux.datasets.detectability.stretches import (
     LEAST_TURNS,
     Source,
@@ -23,6 +23,7 @@ from faultflux.datasets.spectra import (
     space_vector,
     whole_turns,
 )
+from faultflux.store.dataset import stored_study
 
 SEGMENT = 256  # samples at the lowest rate
 HIGHEST_ORDER = 120

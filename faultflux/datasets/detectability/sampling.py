@@ -1,22 +1,21 @@
 """A bounded choice of a dataset's runs, spread over its classes, motors and operating points."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
-from urllib.parse import unquote
+from typing import NamedTuple, TypeVar
 
 import h5py
 import numpy as np
 
-from faultflux.datasets.summary import members, text_attribute
+from faultflux.store.attributes import members, text_attribute
+from faultflux.store.dataset import stored_study
+from faultflux.store.index import RunKey, run_index
 
 MOST_CLASSES = 40
 MOST_FOLDS = 12
 _ENOUGH_MOTORS = 8  # operating points are given up before motors are
 _MOST_LABELS_READ = 4000  # of recordings, whose names say nothing
-_GENERATED_NAME = re.compile(r"(.*?)(?:_g(\d{3,}))?_m(\d{3,})_p(\d{2,})")
 _HEALTHY = re.compile(r"he|hc|h|ok|good|normal|baseline|no[ _-]?fault|health.*", re.IGNORECASE)
 
 Item = TypeVar("Item")
@@ -36,10 +35,9 @@ def spread(items: Sequence[Item], count: int) -> list[Item]:
 
 def pick_runs(file: h5py.File, most_runs: int, most_severities: int = 1) -> list[Pick]:
     """About `most_runs` runs. A swept class has up to `most_severities` for each motor and point."""
-    names = [name.decode() for name in members(file["runs"].id)]
-    if "study" in file.attrs and names and all(map(_GENERATED_NAME.fullmatch, spread(names, 100))):
-        return _generated(file, names, most_runs, most_severities)
-    return _recorded(file, sorted(names), most_runs)
+    if index := run_index(file):
+        return _generated(file, index, most_runs, most_severities)
+    return _recorded(file, sorted(name.decode() for name in members(file["runs"].id)), most_runs)
 
 
 def healthy_class(file: h5py.File, labels: Sequence[str]) -> str | None:
@@ -49,45 +47,34 @@ def healthy_class(file: h5py.File, labels: Sequence[str]) -> str | None:
     return next(filter(_HEALTHY.fullmatch, labels), None)
 
 
-def stored_study(file: h5py.File) -> dict[str, Any]:
-    """Empty for recordings."""
-    return json.loads(file.attrs.get("study", "{}"))
-
-
 def _text(runs: h5py.h5g.GroupID, name: str, key: bytes) -> str:
     run = h5py.h5g.open(runs, name.encode())
     return text_attribute(run, key) if key == b"label" or h5py.h5a.exists(run, key) else ""
 
 
-def _generated(file: h5py.File, names: list[str], most_runs: int, most_severities: int) -> list[Pick]:
-    """The names tell each run's motor and point, so only the chosen runs are opened."""
-    stems, motors, points = set(), set(), set()
-    for name in names:
-        stem, motor_name, point_name = name.rsplit("_", 2)
-        stems.add(stem)
-        motors.add(motor_name)
-        points.add(point_name)
-    grids: dict[str, list[str]] = defaultdict(list)
-    for stem in sorted(stems, key=lambda stem: (len(stem), stem)):
-        grids[re.sub(r"_g\d{3,}$", "", stem)].append(stem)
+def _generated(file: h5py.File, index: dict[str, RunKey], most_runs: int, most_severities: int) -> list[Pick]:
+    """The same motors at the same operating points in every class."""
+    names, grids = defaultdict(list), defaultdict(set)
+    for name, key in index.items():
+        names[key].append(name)  # several only if a user has given two classes one label
+        grids[key.label].add(key.grid_point)
+    motors, points = sorted({key.motor for key in names}), sorted({key.point for key in names})
     faults = stored_study(file).get("classes", {})
     order = {label: (bool(faults[label]), place) for place, label in enumerate(faults)}  # the healthy first
-    classes = [
-        grids[key] for key in sorted(grids, key=lambda key: order.get(unquote(key), (True, 0)))[:MOST_CLASSES]
-    ]
-    in_cell = sum(min(len(grid), most_severities) for grid in classes)
-    cells = max(4, most_runs // in_cell)
-    point_count = min(len(points), max(1, cells // min(len(motors), _ENOUGH_MOTORS)))
-    kept_motors = sorted(motors)[: min(MOST_FOLDS, cells // point_count)]
-    kept_points = spread(sorted(points, key=lambda point: int(point[1:])), point_count)
-    random, known, runs, picks = np.random.default_rng(0), set(names), file["runs"].id, []
-    for grid in classes:
-        for point, point_name in enumerate(kept_points):
-            each_its_own = random.permutation(np.resize(spread(grid, len(kept_motors)), len(kept_motors)))
-            for fold, motor_name in enumerate(kept_motors):
-                for stem in spread(grid, most_severities) if most_severities > 1 else [each_its_own[fold]]:
-                    if (name := f"{stem}_{motor_name}_{point_name}") in known:
-                        picks.append(Pick(name, _text(runs, name, b"label"), fold, point))
+    labels = sorted(grids, key=lambda label: order.get(label, (True, 0)))[:MOST_CLASSES]
+    cells = max(4, most_runs // sum(min(len(grids[label]), most_severities) for label in labels))
+    points = spread(points, max(1, cells // min(len(motors), _ENOUGH_MOTORS)))
+    motors = motors[: min(MOST_FOLDS, cells // len(points))]
+    random, runs, picks = np.random.default_rng(0), file["runs"].id, []
+    for label in labels:
+        grid = sorted(grids[label], key=lambda grid_point: grid_point or 0)
+        for place, point in enumerate(points):
+            each_its_own = random.permutation(np.resize(spread(grid, len(motors)), len(motors)))
+            for fold, motor in enumerate(motors):
+                swept = spread(grid, most_severities) if most_severities > 1 else [each_its_own[fold]]
+                for grid_point in swept:
+                    for name in names.get(RunKey(label, grid_point, motor, point), ()):
+                        picks.append(Pick(name, _text(runs, name, b"label"), fold, place))
     return picks
 
 

@@ -1,15 +1,17 @@
 """Reading like stretches of the sampled runs. h5py's low-level calls cost a third of its objects."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import h5py
 import numpy as np
 
 from faultflux.datasets.detectability.sampling import Pick
-from faultflux.datasets.summary import members, number_attribute
-from faultflux.errors import InputError, suggest
-from faultflux.store.attributes import plain_attrs
+from faultflux.datasets.signals import unusable_signal
+from faultflux.errors import InputError
+from faultflux.store.attributes import members, number_attribute, plain_attrs
+from faultflux.store.channels import shared_columns
+from faultflux.store.dataset import is_steady, run_attributes
 
 SAMPLES = 4096  # read of a run with an angle, or more if that is less than LEAST_TURNS
 LEAST_TURNS = 4
@@ -32,14 +34,6 @@ class Stretch(NamedTuple):
     arrays: dict[str, np.ndarray]  # (samples, channels)
 
 
-def shared_columns(channels: Sequence[Sequence[str]]) -> list[list[int]]:
-    """The columns of the channels that all runs have: by name, or by position where the names differ."""
-    common = set(channels[0]).intersection(*channels)
-    if len(common) < (fewest := min(map(len, channels))) and len(set(map(len, channels))) == 1 or not common:
-        return [list(range(fewest))] * len(channels)
-    return [[list(own).index(name) for name in channels[0] if name in common] for own in channels]
-
-
 def find_sources(file: h5py.File, picks: Sequence[Pick], wanted: Sequence[str] | None) -> dict[str, Source]:
     """The `wanted` signals or all, with the angle if there is one."""
     runs, sources = file["runs"], {}
@@ -56,8 +50,7 @@ def find_sources(file: h5py.File, picks: Sequence[Pick], wanted: Sequence[str] |
             sources[name] = Source(channels, columns * len(picks) if alike else columns)
     for name in wanted or ():
         if name not in sources:
-            hint = suggest(name, sources) if sources else "the runs share none"
-            raise InputError(f"{file.filename}: signal '{name}' is not measurable in every run; {hint}")
+            raise unusable_signal(file, name, sources)
     return {name: source for name, source in sources.items() if name in (*(wanted or sources), "angle")}
 
 
@@ -71,11 +64,6 @@ def run_numbers(file: h5py.File, pick: Pick, *keys: bytes) -> list[float]:
     return [number_attribute(run, key) if is_number(key) else np.nan for key in keys]
 
 
-def is_steady(attrs: Mapping[str, Any]) -> bool:
-    """Whether a run states a constant speed and load."""
-    return not any(" to " in attrs.get(key, " to ") for key in ("speed_profile", "load_profile"))
-
-
 def read_stretches(
     file: h5py.File, picks: Sequence[Pick], sources: dict[str, Source], halved: frozenset[str]
 ) -> Iterator[Stretch]:
@@ -86,7 +74,7 @@ def read_stretches(
     for place, (pick, (rate, speed, severity, _)) in enumerate(zip(picks, numbers)):
         if not rate > 0:
             raise InputError(f"{file.filename}: run '{pick.name}' needs a positive sample_rate")
-        start = onsets[place] if not last or is_steady(file["runs"][pick.name].attrs) else last
+        start = onsets[place] if not last or is_steady(run_attributes(file, pick.name)) else last
         turn = 60 * rate / (abs(speed) + 1e-9)
         most = (
             min(np.fmax((LEAST_TURNS + 0.2) * turn, SAMPLES), MOST_SAMPLES)
