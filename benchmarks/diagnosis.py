@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 
+from faultflux.assessment.calibration import reliability
 from faultflux.datasets import Run, Signal, create_dataset, open_dataset, read_run
 from faultflux.diagnose import diagnose
 from faultflux.generate import generate
 from faultflux.store.dataset import write_run
 from faultflux.train import load_model, train
-from faultflux.train.heads.calibration import reliability
 
 OTHER_DRIVE = {
     "motors": 11,

@@ -17,9 +17,9 @@ import time
 import numpy as np
 from scipy import linalg
 
+from faultflux.assessment.sampling import thin_evenly
 from faultflux.datasets.splits import Split, cross_validation, split_windows
 from faultflux.datasets.windows import load_windows
-from faultflux.train.heads.fitting import evenly
 from faultflux.train.metrics import by_window, evaluate
 from faultflux.train.registry import MODEL_MODULES, Job, Settings, create_model
 from faultflux.train.summary import with_interval
@@ -42,7 +42,9 @@ def accuracy(scores, windows):
 def thinned(split, most):
     """At most so many training and validation windows together, in their present shares."""
     share = min(1, most / (len(split.train) + len(split.validation)))
-    train, validation = (evenly(part, round(share * len(part))) for part in (split.train, split.validation))
+    train, validation = (
+        thin_evenly(part, round(share * len(part))) for part in (split.train, split.validation)
+    )
     return dataclasses.replace(split, train=train, validation=validation)
 
 
@@ -70,7 +72,7 @@ def fusion(split, arguments):
 
 def resnet9(split, arguments):
     """The paper's network and image. It may draw from every training window."""
-    split = dataclasses.replace(split, validation=evenly(split.validation, 1000))
+    split = dataclasses.replace(split, validation=thin_evenly(split.validation, 1000))
     candidates = [
         {"stack_channels": stack, "learning_rate": rate}
         for stack, rate in itertools.product((False, True), (1e-3, 3e-3))
@@ -147,7 +149,7 @@ def comparisons(arguments):
     windows = load_windows(arguments.data, *cut)
     if arguments.fresh:
         split = split_windows(windows)
-        test = evenly(load_windows(arguments.fresh, *cut), arguments.tested)
+        test = thin_evenly(load_windows(arguments.fresh, *cut), arguments.tested)
         return [[Split(split.train.joined(split.test), split.validation, test, split.by)]]
     if arguments.hold_out:
         key, *values = arguments.hold_out

@@ -20,8 +20,8 @@ from faultflux.datasets import Run, Signal, create_dataset
 from faultflux.datasets.splits import split_windows
 from faultflux.datasets.windows import load_windows
 from faultflux.store.dataset import write_run
-from faultflux.train.fitting import learning_rate_factor
-from faultflux.train.network_model import NetworkModel, choose_device
+from faultflux.train.models.networks.model import NetworkModel, choose_device
+from faultflux.train.models.networks.training_loop import learning_rate_factor
 from faultflux.train.registry import Job, Settings
 
 BATCH = 32

@@ -31,11 +31,20 @@ def space_vector(phases: np.ndarray) -> np.ndarray:
     return (phases @ _TO_VECTOR.real + 1j * (phases @ _TO_VECTOR.imag))[:, None]
 
 
+def wrapped(angle: np.ndarray) -> np.ndarray:
+    """The same angle, from -π to π."""
+    return angle - 2 * np.pi * np.rint(angle / (2 * np.pi))
+
+
+def unwrapped(angle: np.ndarray, origin: float | np.ndarray = 0.0) -> np.ndarray:
+    """How far a wrapped angle has turned from `origin`, along the last axis and in double precision."""
+    return np.cumsum(wrapped(np.diff(angle.astype(float), prepend=origin)), axis=-1)
+
+
 def whole_turns(angle: np.ndarray) -> Turns | None:
     """The revolutions up to the farthest that the rotor gets, or None if it makes less than one."""
-    steps = np.diff(angle.astype(float).ravel())
-    steps -= 2 * np.pi * np.rint(steps / (2 * np.pi))
-    travel = np.concatenate([[0], np.cumsum(steps)])[1:-2]  # interpolation needs neighbours
+    angle = angle.ravel()
+    travel = unwrapped(angle, origin=angle[:1])[1:-2]  # interpolation needs neighbours
     if not len(travel) or not np.isfinite(travel).all():
         return None
     farthest = np.abs(travel).argmax()
@@ -49,7 +58,7 @@ def whole_turns(angle: np.ndarray) -> Turns | None:
     grid = forward[0] + np.arange(count * in_turn) * (2 * np.pi / in_turn)
     position = np.interp(grid, forward, 1.0 + turning_point + np.arange(len(forward)))
     fastest = np.diff(position[::16]).min() / 16 * in_turn  # samples in a turn
-    first_angle = float(angle.flat[0] + sign * grid[0 if sign > 0 else -1])
+    first_angle = float(angle[0] + sign * grid[0 if sign > 0 else -1])
     return Turns(count, position[::sign], first_angle, int(_PASSBAND * fastest))
 
 

@@ -1,5 +1,5 @@
 """Diagnosing recordings with a trained model."""
 
-from faultflux.diagnose.job import UNKNOWN, Diagnosis, diagnose
+from faultflux.diagnose.recordings import UNKNOWN, Diagnosis, diagnose
 
 __all__ = ["UNKNOWN", "Diagnosis", "diagnose"]

@@ -23,7 +23,7 @@ from faultflux.datasets.splits import cross_validation
 from faultflux.datasets.windows import load_windows
 from faultflux.errors import InputError
 from faultflux.generate import generate
-from faultflux.reproduce.current_images_write_up import ENCODERS, FOLDS, PROTOCOLS, Training, write_up
+from faultflux.reproduce.current_images_write_up import ENCODERS, FOLDS, PROTOCOLS, NetworkTrial, write_up
 from faultflux.reproduce.write_up import claim_folder
 from faultflux.studies import Study, load_study
 from faultflux.train.registry import Settings, get_encoder, get_model
@@ -33,7 +33,7 @@ MACHINES = ("ipm-9s8p", "prius-2004")  # the second is series-wound and integer-
 
 
 @dataclass(frozen=True)
-class Size:
+class TrainingBudget:
     name: str
     motors: int  # under our protocol; the paper's has one
     duration: float  # s
@@ -43,27 +43,31 @@ class Size:
     test_images: int  # at most
 
 
-DEFAULT = Size("default", 10, 1.0, 2000, (8, 4000), (4, 600), 1200)
-FULL = Size("full", 10, 1.0, 10_000, (60, 35_000), (25, 35_000), 10_000)
+DEFAULT = TrainingBudget("default", 10, 1.0, 2000, (8, 4000), (4, 600), 1200)
+FULL = TrainingBudget("full", 10, 1.0, 10_000, (60, 35_000), (25, 35_000), 10_000)
 
 
-def study(machine: str, protocol: str, size: Size, seed: int) -> Study:
+def study(machine: str, protocol: str, size: TrainingBudget, seed: int) -> Study:
     """The default study, which has the paper's classes, at speeds and loads that suit the machine."""
     ideal = {"motors": 1, "variation": "none", "sensors": "ideal"}
     fleet = ideal if protocol == "paper" else {"motors": size.motors}
     return load_study("default", machine=machine, seed=seed, duration=size.duration, **fleet)
 
 
-def trainings() -> Iterator[Training]:
+def trainings() -> Iterator[NetworkTrial]:
     """The slowest first. All but the cross-validation share the first fold."""
-    yield from (Training("resnet15"), Training("pyramid-resnet9"), Training("resnet9", stacked=True))
-    yield from (Training("resnet9", fold=fold) for fold in range(2, FOLDS + 1))
-    yield from (Training(network, encoder) for encoder in ENCODERS for network in ("resnet9", "cnn4"))
+    yield from (
+        NetworkTrial("resnet15"),
+        NetworkTrial("pyramid-resnet9"),
+        NetworkTrial("resnet9", stacked=True),
+    )
+    yield from (NetworkTrial("resnet9", fold=fold) for fold in range(2, FOLDS + 1))
+    yield from (NetworkTrial(network, encoder) for encoder in ENCODERS for network in ("resnet9", "cnn4"))
 
 
 def reproduce(
     output: str | Path = "current-images",
-    size: Size = DEFAULT,
+    size: TrainingBudget = DEFAULT,
     machines: Sequence[str] = MACHINES,
     seed: int = 0,
     jobs: int | None = None,
@@ -75,7 +79,7 @@ def reproduce(
     Returns each training's results, by machine, protocol and the training's name.
     """
     get_model("resnet9")
-    from faultflux.train.network_model import choose_device
+    from faultflux.train.models.networks.model import choose_device
 
     on_cpu = choose_device(device).type == "cpu"
     if jobs is not None and jobs < 1:
@@ -102,7 +106,9 @@ def reproduce(
     return results
 
 
-def _train(folder: Path, training: Training, size: Size, seed: int, device: str | None) -> dict[str, Any]:
+def _train(
+    folder: Path, training: NetworkTrial, size: TrainingBudget, seed: int, device: str | None
+) -> dict[str, Any]:
     network, encoder, fold, stacked = training
     output = folder / training.name
     if (output / "model.json").exists():
@@ -117,5 +123,5 @@ def _train(folder: Path, training: Training, size: Size, seed: int, device: str 
     epochs, images = size.swt_schedule if encoder.startswith("swt") else size.schedule
     options = {"epochs": epochs, "images_per_epoch": images, "stack_channels": stacked}
     settings = Settings(network, encoder, windows.classes, windows.windowing, seed, options)
-    figures = training == Training("resnet9")
+    figures = training == NetworkTrial("resnet9")
     return fit_and_save(settings, [split], output, device=device, figures=figures).results

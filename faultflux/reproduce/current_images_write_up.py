@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from faultflux.report.explanations import draw_images
-from faultflux.report.scores import Results, draw_curves
-from faultflux.report.waveforms import draw_drive, draw_torques
+from faultflux.plots.explanations import draw_images
+from faultflux.plots.scores import Results, draw_curves
+from faultflux.plots.waveforms import draw_drive, draw_torques
 from faultflux.reproduce.write_up import markdown_table, write_text
 from faultflux.store.dataset import Run, open_dataset, read_run
 from faultflux.train.registry import get_encoder
@@ -33,7 +33,7 @@ Chance is 20. A dagger (†) marks a training that had not converged, or had not
 """
 
 
-class Training(NamedTuple):
+class NetworkTrial(NamedTuple):
     network: str
     encoder: str = "autocorrelation"
     fold: int = 1
@@ -73,21 +73,23 @@ def _tables(results: Mapping[str, Any]) -> Iterator[str]:
 
     yield "## The three ResNets"
     rows = [
-        [network, published, *scores(Training(network).name)] for network, published in _PUBLISHED.items()
+        [network, published, *scores(NetworkTrial(network).name)] for network, published in _PUBLISHED.items()
     ]
-    rows.append(["resnet9, three phases in one image", "", *scores(Training("resnet9", stacked=True).name)])
+    rows.append(
+        ["resnet9, three phases in one image", "", *scores(NetworkTrial("resnet9", stacked=True).name)]
+    )
     yield markdown_table(["network", "paper", *columns], rows)
 
     yield "## Each encoder"
     pairs = [(network, encoder) for network in ("cnn4", "resnet9") for encoder in reversed(ENCODERS)]
     rows = [
-        [*pair, f"{cases[0][Training(*pair).name]['fit']['images']:,}", *scores(Training(*pair).name)]
+        [*pair, f"{cases[0][NetworkTrial(*pair).name]['fit']['images']:,}", *scores(NetworkTrial(*pair).name)]
         for pair in pairs
     ]
     yield markdown_table(["network", "encoder", "images trained on", *columns], rows)
 
     yield "## Five folds of ResNet-9"
-    names = [Training("resnet9", fold=fold).name for fold in range(1, FOLDS + 1)]
+    names = [NetworkTrial("resnet9", fold=fold).name for fold in range(1, FOLDS + 1)]
     folds = [[trainings[name] for name in names] for trainings in cases]
     rows = [[str(fold), "", *scores(name)] for fold, name in enumerate(names, 1)]
     rows.append(["mean ± deviation", _PUBLISHED_FOLDS, *map(_spread, folds)])
@@ -127,10 +129,12 @@ def _by_class(folds: list[Results]) -> dict[str, str]:
 def _draw_trainings(folder: Path, trainings: Mapping[str, Results]) -> None:
     """The paper's Figs. 9, 10 and 13 to 16."""
     for network in ("cnn4", "resnet9"):
-        curves = {f"{network}, {encoder}": trainings[Training(network, encoder).name] for encoder in ENCODERS}
+        curves = {
+            f"{network}, {encoder}": trainings[NetworkTrial(network, encoder).name] for encoder in ENCODERS
+        }
         draw_curves(folder / f"encoders-{network}.png", curves)
     draw_curves(
-        folder / "resnets.png", {network: trainings[Training(network).name] for network in _PUBLISHED}
+        folder / "resnets.png", {network: trainings[NetworkTrial(network).name] for network in _PUBLISHED}
     )
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from faultflux.datasets.splits import enough_groups
 from faultflux.datasets.windows import Windows, load_windows
 from faultflux.errors import InputError
-from faultflux.train.forms import forms_of
+from faultflux.train.accepted_inputs import accepted_inputs
 from faultflux.train.model_folder import TrainedModel
-from faultflux.train.registry import FUSION, NETWORKS, Model
+from faultflux.train.registry import FUSION, NETWORKS, DiagnosisModel, SelfAssessingModel
 
 
 def windows_for(
@@ -21,39 +21,44 @@ def windows_for(
     hop: int | None,
     signal: str | Sequence[str] | None,
     channels: Sequence[str] | None,
-) -> tuple[Windows, Model]:
+) -> tuple[Windows, DiagnosisModel]:
     """The dataset cut as `base` takes it, with the classes of the new model, and the model to start from."""
     settings = base.settings
     if settings.model not in (FUSION, *NETWORKS):
         raise InputError(f"--from: {settings.model} cannot be fine-tuned; fusion and the networks can")
     offered = load_windows(data, 2, 1 << 30, signal or "all")
     rate, samples = offered.windowing.sample_rate, offered.reader.samples.min()
-    present = [form for form in forms_of(base) if form.signals <= offered.windowing.signals.keys()]
+    present = [
+        accepted for accepted in accepted_inputs(base) if accepted.signals <= offered.windowing.signals.keys()
+    ]
     if not present:
         raise InputError(
             f"{data}: holds {offered.windowing.signal}, but the model takes {settings.windowing.signal}"
         )
-    suited = [form for form in present if rate >= form.least_rate and samples / rate >= form.seconds]
+    suited = [
+        accepted for accepted in present if rate >= accepted.least_rate and samples / rate >= accepted.seconds
+    ]
     if not suited:
-        needs = " or ".join(dict.fromkeys(form.needs for form in present))
+        needs = " or ".join(dict.fromkeys(accepted.needs for accepted in present))
         raise InputError(
             f"{data}: has {samples / rate:g} s at {rate:g} Hz in its shortest run; the model needs {needs}"
         )
-    form = suited[0]
+    accepted = suited[0]
     cut = settings.windowing
     windows = load_windows(
-        data, form.length, hop, [part.signal for part in form.parts], channels, rate=cut.sample_rate
+        data, accepted.length, hop, [part.signal for part in accepted.parts], channels, rate=cut.sample_rate
     )
-    for part, own in zip(form.parts, windows.windowing.signals.values()):
+    for part, own in zip(accepted.parts, windows.windowing.signals.values()):
         if len(own.channels) != len(part.channels):
             raise InputError(
                 f"{data}: '{own.signal}' has {len(own.channels)} channels, but the model takes "
                 f"{len(part.channels)}; choose them with --channels"
             )
     start = copy.copy(base.model)
-    start.heads = [form.head] if form.head else []
-    shared = settings.model == FUSION and set(settings.classes) & set(windows.classes)
-    return _with_classes(windows, settings.classes if shared else ()), start
+    if isinstance(start, SelfAssessingModel) and accepted.assessor:
+        start.assessors = [accepted.assessor]
+    common = settings.model == FUSION and set(settings.classes) & set(windows.classes)
+    return _with_classes(windows, settings.classes if common else ()), start
 
 
 def _with_classes(windows: Windows, more: Sequence[str]) -> Windows:

@@ -2,13 +2,13 @@
 
 model.json    format, format_version, the `Settings`, and the names of the folder's files
 results.json  how it was trained and what it scored
-heads.npz     what `diagnose` needs: calibration, severity and novelty. A model of format 1 has none
+heads.npz     the assessors: calibration, severity and novelty. A model of format 1 has none
 the rest      the model's own files (safetensors or skops), and figures
 """
 
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,12 +17,13 @@ from typing import Any
 import numpy as np
 
 from faultflux import __version__
+from faultflux.assessment.assessor import Assessor
 from faultflux.datasets.windows import Part, Windowing
 from faultflux.errors import InputError
 from faultflux.files import claim_folder, draft_folder
-from faultflux.train.heads import storage
+from faultflux.train.assessor_file import load_assessors, save_assessors
 from faultflux.train.metrics import by_window
-from faultflux.train.registry import Model, Settings, create_model
+from faultflux.train.registry import ASSESSOR_FILE, DiagnosisModel, SelfAssessingModel, Settings, create_model
 
 FORMAT = "faultflux-model"
 FORMAT_VERSION = 2
@@ -31,8 +32,9 @@ FORMAT_VERSION = 2
 @dataclass(frozen=True)
 class TrainedModel:
     settings: Settings
-    model: Model
+    model: DiagnosisModel
     results: dict[str, Any]
+    assessors: Sequence[Assessor] = ()
 
     def predict_proba(self, windows: np.ndarray) -> np.ndarray:
         """(n, channels, length), at the model's sample rate, to probabilities of `settings.classes`."""
@@ -68,10 +70,11 @@ def load_model(folder: str | Path) -> TrainedModel:
     except (AttributeError, KeyError, TypeError, OSError, json.JSONDecodeError) as error:
         raise InputError(f"{folder}: model.json or results.json is damaged ({error!r})") from None
     model = create_model(settings)
-    if storage.FILE in manifest.get("files", ()):
-        model.heads = storage.load_heads(folder)
+    assessors = load_assessors(folder) if ASSESSOR_FILE in manifest.get("files", ()) else ()
+    if isinstance(model, SelfAssessingModel):
+        model.assessors = assessors
     model.load(folder)
-    return TrainedModel(settings, model, results)
+    return TrainedModel(settings, model, results, assessors)
 
 
 def refuse_existing_model(folder: Path, force: bool) -> None:
@@ -86,8 +89,8 @@ def saved_model(trained: TrainedModel, folder: Path, force: bool = False) -> Ite
     folder = folder.resolve()
     with draft_folder(folder) as draft:
         trained.model.save(draft)
-        if trained.model.heads:
-            storage.save_heads(trained.model.heads, draft)
+        if trained.assessors:
+            save_assessors(trained.assessors, draft)
         _write_json(draft / "results.json", trained.results)
         yield draft
         manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "faultflux_version": __version__}

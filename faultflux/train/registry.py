@@ -3,9 +3,10 @@
 An **encoder** is an `Encoder` in the dict `ENCODERS` of the module named in `ENCODER_MODULES`.
 
 A **model** is a callable in the dict `MODELS` of the module named in `MODEL_MODULES`. It is called as
-`MODELS[name](settings, **settings.options)` and returns an unfitted `Model`; its keyword parameters are
-the options that users may set. `train` then calls `fit`, `predict_proba` on batches of test windows, and
-`save`. `load_model` builds it in the same way and calls `load`.
+`MODELS[name](settings, **settings.options)` and returns an unfitted `DiagnosisModel`; its keyword
+parameters are the options that users may set. `train` then calls `fit`, `predict_proba` on batches of test
+windows, and `save`. `load_model` builds it in the same way and calls `load`. Calibration, severity and
+novelty are fitted around it; see `faultflux.assessment`.
 """
 
 import importlib
@@ -13,17 +14,16 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from faultflux.assessment.assessor import Assessor
 from faultflux.datasets.windows import Windowing, Windows
 from faultflux.errors import InputError, suggest
 
-if TYPE_CHECKING:
-    from faultflux.train.heads.head import Head
-
 FUSION = "fusion"
+ASSESSOR_FILE = "heads.npz"  # in a model's folder
 NO_IMAGE = "features"  # stands for the encoder of a model that takes none
 NETWORKS = ("cnn4", "resnet9", "pyramid-resnet9", "resnet15")
 NETWORK_OPTIONS = {
@@ -40,8 +40,8 @@ _FEATURE_MODELS = ("mgadf-forest", "mgadf-svm", "mgadf-bp", "mgadf-rbf", "mgadf-
 
 # name: (module, default encoder)
 MODEL_MODULES = (
-    {FUSION: ("faultflux.train.fusion.model", NO_IMAGE)}
-    | dict.fromkeys(NETWORKS, ("faultflux.train.network_model", "autocorrelation"))
+    {FUSION: ("faultflux.train.models.fusion.model", NO_IMAGE)}
+    | dict.fromkeys(NETWORKS, ("faultflux.train.models.networks.model", "autocorrelation"))
     | dict.fromkeys(_FEATURE_MODELS, ("faultflux.train.mgadf.models", "mgadf"))
 )
 ENCODER_MODULES = dict.fromkeys(
@@ -92,12 +92,11 @@ class Job:
     workspace: Path | None = None  # a folder that outlives an interruption, for checkpoints
     progress: bool = False  # show a bar on standard error
     device: str | None = None  # for torch; None takes the GPU when there is one
-    start: "Model | None" = None  # a trained model of the same kind, to be fine-tuned
+    start: "DiagnosisModel | None" = None  # a trained model of the same kind, to be fine-tuned
 
 
-class Model(Protocol):
+class DiagnosisModel(Protocol):
     settings: Settings
-    heads: Sequence["Head"]  # for `diagnose`; `train` fits them for a model whose `fit` does not
 
     def fit(self, job: Job) -> dict[str, Any]:
         """Learn, and return what is worth keeping of how it went, as plain values for JSON."""
@@ -110,6 +109,13 @@ class Model(Protocol):
 
     def load(self, folder: Path) -> None:
         """Read what `save` wrote."""
+
+
+@runtime_checkable
+class SelfAssessingModel(Protocol):
+    """A model whose `fit` makes its own assessors. They are saved for it, and set before its `load`."""
+
+    assessors: Sequence[Assessor]
 
 
 def get_encoder(name: str) -> Encoder:
@@ -129,7 +135,7 @@ def encoder_for(name: str, windowing: Windowing) -> Encoder:
     return encoder
 
 
-def get_model(name: str) -> Callable[..., Model]:
+def get_model(name: str) -> Callable[..., DiagnosisModel]:
     if name not in MODEL_MODULES:
         raise InputError(f"unknown model '{name}'; {suggest(name, MODEL_MODULES)}")
     try:
@@ -142,7 +148,7 @@ def get_model(name: str) -> Callable[..., Model]:
         ) from None
 
 
-def create_model(settings: Settings) -> Model:
+def create_model(settings: Settings) -> DiagnosisModel:
     """An unfitted model, once its options and the signal's channels are known to suit it."""
     create = get_model(settings.model)
     if settings.model != FUSION:

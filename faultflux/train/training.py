@@ -1,7 +1,6 @@
 """Dataset -> windows -> split -> fitted model -> scores -> model folder."""
 
 import dataclasses
-import functools
 import hashlib
 import shutil
 import time
@@ -12,17 +11,19 @@ from typing import Any
 
 import numpy as np
 
+from faultflux.assessment.assessor import Assessor
+from faultflux.assessment.fitting import fit_assessors
+from faultflux.assessment.scoring import score_assessors
 from faultflux.datasets.splits import Split, cross_validation, split_windows
 from faultflux.datasets.windows import Windows
 from faultflux.errors import InputError
 from faultflux.files import locked_folder
 from faultflux.train import fine_tuning
 from faultflux.train.defaults import default_model, windows_for_new
-from faultflux.train.heads.fitting import fit_heads_beside
-from faultflux.train.heads.scoring import score_heads
+from faultflux.train.features.variants import main_features, spare_features
 from faultflux.train.metrics import METRICS, by_window, evaluate
 from faultflux.train.model_folder import TrainedModel, load_model, refuse_existing_model, saved_model
-from faultflux.train.registry import FUSION, Job, Model, Settings, create_model
+from faultflux.train.registry import FUSION, DiagnosisModel, Job, SelfAssessingModel, Settings, create_model
 
 _MOST_CLASSES_SHOWN = 12
 
@@ -91,22 +92,22 @@ def fit_and_save(
     progress: bool = False,
     device: str | None = None,
     figures: bool = True,
-    start: Model | None = None,
+    start: DiagnosisModel | None = None,
 ) -> TrainedModel:
     """`fit_and_score` with checkpoints beside `output`, and then the model's folder there.
 
-    Without `figures` it is one of many trainings that are wanted for their scores, and gets no heads either.
+    Without `figures` it is one of many trainings that are wanted for their scores, and gets no assessors.
     """
     create_model(settings)  # refuse bad options before anything is written
     with _workspace(output, settings, splits, start) as workspace:
-        trained = fit_and_score(settings, splits, workspace, progress, device, start, heads=figures)
+        trained = fit_and_score(settings, splits, workspace, progress, device, start, assess=figures)
         with saved_model(trained, output, force) as folder:
             if figures:
                 _draw_figures(folder, trained, splits[0].test)
     return trained
 
 
-def predict(model: Model, windows: Windows) -> np.ndarray:
+def predict(model: DiagnosisModel, windows: Windows) -> np.ndarray:
     """A model's probabilities for these windows, a batch at a time."""
     return np.concatenate([model.predict_proba(batch) for batch in windows.batches()])
 
@@ -117,28 +118,27 @@ def fit_and_score(
     workspace: Path | None = None,
     progress: bool = False,
     device: str | None = None,
-    start: Model | None = None,
-    heads: bool = True,
+    start: DiagnosisModel | None = None,
+    assess: bool = True,
 ) -> TrainedModel:
     """Fit a model on each split, and score all their test windows together. The first model is returned."""
     started = time.perf_counter()
-    models, probabilities, folds = [], [], []
+    models, assessors, probabilities, folds = [], [], [], []
     for number, split in enumerate(splits, 1):
         model = create_model(settings)
         folder = workspace and workspace / f"fold-{number}"
         job = Job(split.train, split.validation, split.by, folder, progress, device, start)
         fitting = model.fit(job)
-        if heads and not model.heads:
-            model.heads = fit_heads_beside(functools.partial(predict, model), job, settings.seed)
+        assessors.append(_assessors_for(model, split, assess))
         models.append(model)
         probabilities.append(predict(model, split.test))
         scores = evaluate(split.test, probabilities[-1])["by_window"]
         folds.append({key: scores[key] for key in METRICS} | {"fit": fitting, "parts": _parts(split)})
     tested = splits[0].test.joined(*(split.test for split in splits[1:]))
     evaluation = evaluate(tested, np.concatenate(probabilities))
-    if heads:
-        evaluation |= score_heads(
-            [(m.heads[0], s.test, by_window(p)) for m, s, p in zip(models, splits, probabilities)]
+    if assess:
+        evaluation |= score_assessors(
+            [(own[0], split.test, by_window(p)) for own, split, p in zip(assessors, splits, probabilities)]
         )
     results = {
         **{key: evaluation["by_window"][key] for key in METRICS},
@@ -154,12 +154,22 @@ def fit_and_score(
         "folds": folds if len(folds) > 1 else None,
         "seconds": time.perf_counter() - started,
     }
-    return TrainedModel(settings, models[0], results)
+    return TrainedModel(settings, models[0], results, assessors[0])
+
+
+def _assessors_for(model: DiagnosisModel, split: Split, wanted: bool) -> Sequence[Assessor]:
+    if isinstance(model, SelfAssessingModel):
+        return model.assessors
+    if not wanted:
+        return ()
+    main = main_features(split.train)
+    extractors = [main, *spare_features(main, shorter=False)]  # the model itself needs a whole window
+    return fit_assessors(lambda some: by_window(predict(model, some)), extractors, split, model.settings.seed)
 
 
 def _draw_figures(folder: Path, trained: TrainedModel, test: Windows) -> None:
     """The scores as pictures, and for a network what it sees in one test window of each class."""
-    from faultflux.report import explanations, scores
+    from faultflux.plots import explanations, scores  # matplotlib is slow to import
 
     results = trained.results
     scores.draw_confusion(folder / "confusion.png", results)
@@ -186,7 +196,7 @@ def _parts(split: Split) -> dict[str, Any]:
 
 @contextmanager
 def _workspace(
-    output: Path, settings: Settings, splits: Sequence[Split], start: Model | None
+    output: Path, settings: Settings, splits: Sequence[Split], start: DiagnosisModel | None
 ) -> Iterator[Path]:
     """A folder beside the output that only this very job finds again. It goes once the job has finished."""
     status = splits[0].train.path.stat()

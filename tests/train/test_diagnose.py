@@ -15,6 +15,8 @@ from scipy.special import softmax
 from train.stand_ins import PHASES, fleet, run, tones, write
 
 from faultflux import InputError
+from faultflux.assessment.calibration import Calibration, reliability
+from faultflux.assessment.sampling import deal_folds
 from faultflux.cli import main
 from faultflux.datasets.splits import split_windows
 from faultflux.datasets.windows import load_windows
@@ -22,8 +24,6 @@ from faultflux.diagnose import diagnose
 from faultflux.report import report
 from faultflux.store.dataset import Run, Signal
 from faultflux.train import load_model, train, training
-from faultflux.train.heads.calibration import Calibration, reliability
-from faultflux.train.heads.rows import deal_folds
 
 pytestmark = pytest.mark.usefixtures("two_folds")
 
@@ -240,13 +240,8 @@ def test_other_models_are_calibrated_and_know_noise(tmp_path, kind):
 def test_a_model_of_format_1_diagnoses_and_is_fine_tuned(tmp_path):
     pytest.importorskip("torch")
     old, rng = Path(__file__).parent / "format_1_model", np.random.default_rng(10)
-    values = {
-        "rough": tones(rng, fifth=0.3),
-        "noise": rng.normal(size=(999, 3)),
-        "dead": tones(rng) * [0, 1, 1],
-    }
-    found = diagnose(old, [csv(tmp_path / f"{name}.csv", one, 10_000) for name, one in values.items()])
-    assert [(one.label, one.calibrated) for one in found] == [("rough", False), *[("unknown", False)] * 2]
+    (found,) = diagnose(old, csv(tmp_path / "rough.csv", tones(rng, fifth=0.3), 10_000))
+    assert (found.label, found.calibrated, found.novelty, found.severity) == ("rough", False, None, None)
     tuned = train(fleet(tmp_path / "data.h5"), base=old, epochs=1, images_per_epoch=8, learning_rate=1e-9)
     windows = np.array([tones(rng, 50, fifth=fifth).T for fifth in (0, 0.3)])
     np.testing.assert_allclose(

@@ -87,7 +87,7 @@ def test_the_colour_images_are_jet_of_60_db_and_its_scaled_copy():
 @pytest.mark.parametrize("name", ENCODERS)
 def test_tensors_batches_and_channels_give_the_same_images(name):
     torch = pytest.importorskip("torch")
-    from faultflux.train.network_model import choose_device
+    from faultflux.train.models.networks.model import choose_device
 
     encode, windows = ENCODERS[name].encode, windows_of(100)
     images = encode(windows)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from faultflux.datasets.windows import Part
-from faultflux.train.fusion.features import Features, count_pole_pairs
-from faultflux.train.fusion.orders import phasors, track_angle
+from faultflux.train.features.extractor import DriveFeatures, count_pole_pairs
+from faultflux.train.features.order_tracking import phasors, track_angle
 
 RATE, PAIRS = 10_000.0, 4
 CURRENT, ANGLE = Part("current", ("a", "b", "c"), "A"), Part("angle", ("angle",), "rad")
@@ -24,7 +24,7 @@ def drive(angle, lines, pairs=PAIRS):
 
 
 def named(parts, signals):
-    features = Features(parts, signals[parts[0].signal].shape[-1], RATE, 0.4 * RATE, PAIRS)
+    features = DriveFeatures(parts, signals[parts[0].signal].shape[-1], RATE, 0.4 * RATE, PAIRS)
     return dict(zip(features.names, features(signals)[0], strict=True))
 
 
@@ -92,6 +92,6 @@ def test_any_signals_give_one_finite_value_a_name(widths, length, size):
     parts = tuple(Part(name, tuple("wxyz"[:width]), "") for name, width in widths.items())
     rng = np.random.default_rng(length)
     signals = {name: np.float32(size * rng.normal(size=(1, width, length))) for name, width in widths.items()}
-    features = Features(parts, length, RATE, 0.4 * RATE, PAIRS)
+    features = DriveFeatures(parts, length, RATE, 0.4 * RATE, PAIRS)
     values = features(signals)
     assert values.shape == (1, len(features.names)) and np.isfinite(values).all()

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 torch = pytest.importorskip("torch")
 
-from faultflux.train.explanations import explain  # noqa: E402
-from faultflux.train.networks import Network, plan  # noqa: E402
+from faultflux.train.models.networks.architectures import Network, plan  # noqa: E402
+from faultflux.train.models.networks.explanations import explain  # noqa: E402
+from faultflux.train.models.networks.stem import Stem, unwhiten, whiten  # noqa: E402
 from faultflux.train.registry import NETWORKS  # noqa: E402
-from faultflux.train.stem import Stem, unwhiten, whiten  # noqa: E402
 
 pairs = st.tuples(st.integers(1, 9), st.integers(1, 9))
 

@@ -5,12 +5,12 @@ import pytest
 
 from faultflux import InputError
 from faultflux.reproduce import current_images
-from faultflux.reproduce.current_images import Size, reproduce
+from faultflux.reproduce.current_images import TrainingBudget, reproduce
 from faultflux.reproduce.write_up import markdown_table
 
 pytest.importorskip("torch")
 
-TINY = Size(
+TINY = TrainingBudget(
     "tiny", motors=5, duration=0.1, images_per_class=40, schedule=(1, 10), swt_schedule=(1, 5), test_images=15
 )
 
@@ -18,8 +18,8 @@ TINY = Size(
 def test_both_protocols_are_run_written_up_and_not_run_twice(tmp_path, monkeypatch):
     one_point = functools.partial(current_images.load_study, operation={"speed": [3000], "load": [10]})
     monkeypatch.setattr(current_images, "load_study", one_point)
-    monkeypatch.setattr("faultflux.train.network_model._MOST_VALIDATION_IMAGES", 5)
-    monkeypatch.setattr("faultflux.train.network_model._SAMPLE_IMAGES", 2)
+    monkeypatch.setattr("faultflux.train.models.networks.model._MOST_VALIDATION_IMAGES", 5)
+    monkeypatch.setattr("faultflux.train.models.networks.model._SAMPLE_IMAGES", 2)
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda figure, path, dpi: path.touch())
     results = reproduce(tmp_path, TINY, ["ipm-9s8p"], jobs=1)
     paper, unseen = results["ipm-9s8p"].values()

@@ -15,7 +15,7 @@ from faultflux.train.registry import ENCODER_MODULES, NETWORKS
 
 torch = pytest.importorskip("torch")
 
-from faultflux.train import fitting  # noqa: E402
+from faultflux.train.models.networks import training_loop  # noqa: E402
 
 QUICK = {"window": 50, "hop": 200, "epochs": 1, "images_per_epoch": 16, "batch_size": 8, "device": "cpu"}
 ODD_LABEL = r"$\rough{$ <b>"
@@ -72,7 +72,7 @@ def test_a_seed_fixes_the_training_and_leaves_the_global_one_alone(data):
 def test_an_interrupted_training_resumes_to_the_same_weights(data, tmp_path, monkeypatch, no_figures, stop):
     options = QUICK | {"epochs": 3, "images_per_epoch": 32}
     whole = train(data, tmp_path / "whole", **options)
-    rate = fitting.learning_rate_factor
+    rate = training_loop.learning_rate_factor
 
     def interrupt(step, steps):
         if step == stop:
@@ -80,8 +80,8 @@ def test_an_interrupted_training_resumes_to_the_same_weights(data, tmp_path, mon
         return rate(step, steps)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(fitting, "_CHECKPOINT_SECONDS", 0)
-        patch.setattr(fitting, "learning_rate_factor", interrupt)
+        patch.setattr(training_loop, "_CHECKPOINT_SECONDS", 0)
+        patch.setattr(training_loop, "learning_rate_factor", interrupt)
         train(data, tmp_path / "cut", **options)
     assert not (tmp_path / "cut").exists()
     resumed = train(data, tmp_path / "cut", **options)

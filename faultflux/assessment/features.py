@@ -1,0 +1,51 @@
+"""What assessment needs of the features that describe a window."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import Protocol
+
+import numpy as np
+
+from faultflux.datasets.windows import Part
+
+Signals = Mapping[str, np.ndarray]  # (windows, channels, samples) for each signal
+SHAFT = ("angle", "speed")  # signals of the shaft; they may be constant, and still be alive
+
+
+class NoveltyRole(IntEnum):
+    """What a feature says of whether a recording is like the training data."""
+
+    SHAPE = 0  # it counts in the distance from the training data
+    SIZE = 1  # it counts too, and has a range that it should keep to
+    NOISE = 2  # nothing: it tells of the sensors' noise, and a cleaner recording is no stranger
+
+
+class FeatureExtractor(Protocol):
+    """Turns windows of some signals into one row of numbers each."""
+
+    def __call__(self, signals: Signals) -> np.ndarray:
+        """(windows, features)."""
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """The signals that it takes."""
+
+    @property
+    def length(self) -> int:
+        """The samples that it takes of each."""
+
+    @property
+    def top(self) -> float:
+        """The highest frequency that it uses, in Hz."""
+
+    @property
+    def names(self) -> list[str]:
+        """Each feature's name, for people to read."""
+
+    @property
+    def roles(self) -> np.ndarray:
+        """Each feature's `NoveltyRole`."""
+
+    @property
+    def fingerprint_columns(self) -> np.ndarray:
+        """The columns of supply frequency and fundamental, then of the 5th and 7th harmonics; or none."""

@@ -1,0 +1,187 @@
+"""Files and datasets to diagnoses."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from faultflux.assessment.assessor import Assessment
+from faultflux.datasets.signals import choose_channels
+from faultflux.datasets.windows import Part
+from faultflux.diagnose.channels import columns_for, recognised, taken_as
+from faultflux.diagnose.judging import judge
+from faultflux.errors import InputError, suggest
+from faultflux.importing.inputs import find_files, is_dataset, printable
+from faultflux.importing.recording import naming, read_recording
+from faultflux.store.attributes import plain_attrs
+from faultflux.store.dataset import Signal, open_dataset
+from faultflux.train.accepted_inputs import AcceptedInput, accepted_inputs
+from faultflux.train.model_folder import TrainedModel, load_model
+
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    file: str
+    run: str | None  # within a dataset
+    label: str  # the likeliest class, or `UNKNOWN`
+    probabilities: dict[str, float]  # they assume that the recording is of one of the model's classes
+    severity: float | None  # None if it is unknown, or its class was trained without severities
+    reason: str | None  # why it is unknown
+    novelty: float | None  # its distance from the training data; above 1 it is unknown
+    calibrated: bool
+    signals: tuple[str, ...]  # that were judged
+
+
+def diagnose(
+    model: str | Path | TrainedModel,
+    files: str | Path | Iterable[str | Path],
+    *,
+    signal: str | None = None,
+    channels: Sequence[str | int] | None = None,
+    sample_rate: float | None = None,
+    ignore_clock: bool = False,
+) -> list[Diagnosis]:
+    """One diagnosis for each recording, and for each run of a dataset; docs/diagnosis.md has the details.
+
+    `files` may name folders and patterns. `signal` says which of the model's signals they hold, where their
+    names and units do not. See `faultflux.datasets.read_recording` for the rest.
+    """
+    trained = model if isinstance(model, TrainedModel) else load_model(model)
+    inputs = accepted_inputs(trained)
+    if signal:
+        alone = [accepted.parts[0].signal for accepted in inputs if len(accepted.parts) == 1]
+        if signal not in alone:
+            hint = suggest(signal, alone) if alone else f"it needs {trained.settings.windowing.signal}"
+            raise InputError(f"--signal: the model does not take '{signal}' alone; {hint}")
+        inputs = [accepted for accepted in inputs if accepted.signals == {signal}]
+    diagnoses: list[Diagnosis] = []
+    for path in find_files([files] if isinstance(files, str | Path) else files, purpose="diagnose"):
+        if is_dataset(path):
+            diagnoses += _of_dataset(trained, inputs, path, channels, sample_rate)
+            continue
+        recording = read_recording(
+            path, channels=channels, sample_rate=sample_rate, ignore_clock=ignore_clock
+        )
+        with naming(path):
+            judged = _of_recording(trained, inputs, recording.signal, recording.sample_rate, bool(channels))
+        diagnoses.append(_diagnosis(trained, path, None, *judged))
+    return diagnoses
+
+
+def _parts(inputs: Sequence[AcceptedInput]) -> list[Part]:
+    return list(dict.fromkeys(part for accepted in inputs for part in accepted.parts))
+
+
+def _signals(inputs: Sequence[AcceptedInput]) -> str:
+    return " or ".join(dict.fromkeys("+".join(part.signal for part in accepted.parts) for accepted in inputs))
+
+
+def _of_recording(
+    trained: TrainedModel, inputs: Sequence[AcceptedInput], signal: Signal, rate: float, keep_order: bool
+) -> tuple[Assessment, AcceptedInput]:
+    found = {part.signal: recognised(part, signal, keep_order) for part in _parts(inputs)}
+    signals = {name: values for name, values in found.items() if values is not None}
+    if any(accepted.signals <= signals.keys() for accepted in inputs):
+        return judge(trained, signals, rate)
+    # Nothing says what the file holds, so it is tried as each signal that has as many channels.
+    alone = {accepted.parts[0]: accepted for accepted in inputs if len(accepted.parts) == 1}
+    assessments = []
+    for part, accepted in alone.items():
+        if columns := columns_for(part, signal.channels, keep_order):
+            values = taken_as(part, signal, columns)
+            if values is None:
+                reason = f"is in {signal.units}, but the model takes {part.signal} in {part.units}"
+                assessments.append((Assessment(None, reason=reason), accepted))
+            else:
+                assessments.append(judge(trained, {part.signal: values}, rate))
+    if not assessments:
+        counts = [f"{len(part.channels)} of {part.signal}" for part in alone or _parts(inputs)]
+        taken = (" or " if alone else ", ").join(counts)
+        raise InputError(
+            f"has {len(signal.channels)} channel{'s' * (len(signal.channels) > 1)} "
+            f"({', '.join(signal.channels[:12])}), but the model takes {taken}; "
+            "choose them with --channels"
+        )
+    return min(
+        assessments, key=lambda one: (one[0].probabilities is None, bool(one[0].reason), one[0].novelty or 0)
+    )
+
+
+def _of_dataset(
+    trained: TrainedModel,
+    inputs: Sequence[AcceptedInput],
+    path: Path,
+    channels: Sequence[str | int] | None,
+    sample_rate: float | None,
+) -> Iterator[Diagnosis]:
+    with open_dataset(path) as file:
+        if not len(file["runs"]):
+            raise InputError(f"{path}: holds no run")
+        for name, group in file["runs"].items():
+            held = {key for key in group if group[key].attrs.get("measurable", True)}
+            accepted = next((accepted for accepted in inputs if accepted.signals <= held), None)
+            chosen = None
+            if accepted and channels:
+                wanted = list(map(str, channels))
+                _, _, (chosen,) = choose_channels(file, [{"name": name}], accepted.parts[0].signal, wanted)
+            with naming(f"{path}: run '{name}'"):
+                rate = float(group.attrs.get("sample_rate", 0))
+                if not 0 < rate < np.inf:
+                    raise InputError("needs a positive sample_rate")
+                if sample_rate is not None and not np.isclose(rate, sample_rate, rtol=1e-3):
+                    raise InputError(f"is sampled at {rate:g} Hz, but --sample-rate says {sample_rate:g}")
+                if accepted is None:
+                    reason = f"holds {', '.join(sorted(held))}, but the model takes {_signals(inputs)}"
+                    judged = Assessment(None, reason=reason), inputs[0]
+                else:
+                    columns = itertools.chain([chosen], itertools.repeat(None))
+                    signals = {
+                        p.signal: _array(group[p.signal], p, c) for p, c in zip(accepted.parts, columns)
+                    }
+                    judged = judge(trained, signals, rate)
+            yield _diagnosis(trained, path, name, *judged)
+
+
+def _array(array: h5py.Dataset, part: Part, chosen: list[int] | None) -> np.ndarray:
+    attrs = plain_attrs(array)
+    signal = Signal(array[()].astype(np.float32), attrs.get("units", ""), tuple(attrs["channels"]))
+    columns = chosen or columns_for(part, signal.channels)
+    if columns is None or len(columns) != len(part.channels):
+        raise InputError(
+            f"has {len(columns or signal.channels)} channels of {part.signal}, but the model takes "
+            f"{len(part.channels)}; choose them with --channels"
+        )
+    if (values := taken_as(part, signal, columns)) is None:
+        raise InputError(f"its {part.signal} is in {signal.units}, but the model takes {part.units}")
+    if not np.isfinite(values).all():
+        raise InputError(f"its {part.signal} holds a NaN or an infinity")
+    return values
+
+
+def _diagnosis(
+    trained: TrainedModel, path: Path, run: str | None, assessment: Assessment, accepted: AcceptedInput
+) -> Diagnosis:
+    classes = trained.settings.classes
+    weights = (
+        np.ones(len(classes)) if assessment.probabilities is None else assessment.probabilities.astype(float)
+    )
+    likeliest = weights.argmax()
+    severity = (
+        np.nan if assessment.reason or assessment.severities is None else assessment.severities[likeliest]
+    )
+    return Diagnosis(
+        printable(str(path)),
+        run,
+        UNKNOWN if assessment.reason else classes[likeliest],
+        dict(zip(classes, (weights / weights.sum()).tolist())),
+        float(severity) if np.isfinite(severity) else None,
+        assessment.reason,
+        assessment.novelty,
+        assessment.calibrated and not trained.results.get("leaks"),
+        tuple(part.signal for part in accepted.parts) if assessment.probabilities is not None else (),
+    )

@@ -1,0 +1,36 @@
+"""The features for a dataset's own windows, and for recordings that hold less than those."""
+
+import dataclasses
+
+from faultflux.assessment.sampling import thin_evenly
+from faultflux.datasets.sample_reader import FLAT, flat_band
+from faultflux.datasets.signals import MAIN_SIGNALS
+from faultflux.datasets.windows import Windows
+from faultflux.train.features.extractor import MOST_POLE_PAIRS, DriveFeatures, count_pole_pairs
+
+_SLOWER = (4, 10)  # a recording may be sampled this many times slower than the training data
+_SHORTER = 4  # or be this many times shorter than a window
+_FEWEST_BINS = 16  # in the spectrum of a window
+
+
+def main_features(windows: Windows, pole_pairs: int = 0) -> DriveFeatures:
+    """All the signals, in full. Pole pairs that are not given are the study's, or else are counted."""
+    cut = windows.windowing
+    poles = (windows.study or {}).get("machine_parameters", {}).get("rotor", {}).get("poles", 0)
+    pairs = pole_pairs or min(poles // 2, MOST_POLE_PAIRS)
+    pairs = pairs or count_pole_pairs(cut.by_signal(thin_evenly(windows, 32).read()))
+    top = flat_band(cut.bandwidth) if cut.bandwidth else FLAT * cut.sample_rate
+    return DriveFeatures(tuple(cut.signals.values()), cut.length, cut.sample_rate, top, pairs)
+
+
+def spare_features(main: DriveFeatures, shorter: bool = True) -> list[DriveFeatures]:
+    """For recordings with fewer signals, for those sampled slower, and with `shorter` for short ones."""
+    alone = [(part,) for part in main.parts if part.signal in MAIN_SIGNALS or len(main.parts) == 1]
+    drive = tuple(part for part in main.parts if part.signal in ("current", "voltage", "angle", "speed"))
+    subsets = dict.fromkeys(parts for parts in (drive, *alone) if parts and parts != main.parts)
+    spare = [dataclasses.replace(main, parts=parts) for parts in subsets]
+    for parts in alone:
+        lesser = [dataclasses.replace(main, parts=parts, top=main.top / factor) for factor in _SLOWER]
+        lesser += [dataclasses.replace(main, parts=parts, length=main.length // _SHORTER)] * shorter
+        spare += [one for one in lesser if one.top * one.length / one.sample_rate >= _FEWEST_BINS]
+    return spare

@@ -1,0 +1,96 @@
+"""`--model fusion`. All that it learns is in its assessors, which the model's folder keeps."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from faultflux.assessment.assessor import Assessor
+from faultflux.assessment.fitting import EPOCHS, MOST_ROWS, read_table
+from faultflux.errors import InputError
+from faultflux.train.features.extractor import MOST_POLE_PAIRS, DriveFeatures
+from faultflux.train.features.variants import main_features, spare_features
+from faultflux.train.models.fusion.ensemble import Ensemble
+from faultflux.train.models.fusion.fitting import MOST_MAIN_ROWS, fit_with_classifier
+from faultflux.train.models.fusion.transfer import fine_tuned_assessor
+from faultflux.train.options import require_flag, require_whole
+from faultflux.train.registry import ASSESSOR_FILE, FUSION, Job, Settings
+
+_SHORTEST, _LONGEST = 16, 1 << 16  # samples in a window
+_FEATURES_NAMED = 20
+
+
+class FusionModel:
+    assessors: Sequence[Assessor] = ()
+
+    def __init__(
+        self,
+        settings: Settings,
+        epochs: int = EPOCHS,
+        pole_pairs: int = 0,  # 0: the study's, or else counted with the encoder, or else 1
+        spare_heads: bool = True,  # for recordings with fewer signals, a lower rate or fewer samples
+    ) -> None:
+        require_whole("window", settings.windowing.length, _SHORTEST, _LONGEST)
+        require_whole("epochs", epochs, 1, 1000)
+        require_whole("pole_pairs", pole_pairs, 0, MOST_POLE_PAIRS)
+        require_flag("spare_heads", spare_heads)
+        self.settings, self.epochs = settings, epochs
+        self.pole_pairs, self.spare_heads = pole_pairs, spare_heads
+
+    def fit(self, job: Job) -> dict[str, Any]:
+        rng = np.random.default_rng(self.settings.seed)
+        if isinstance(job.start, FusionModel):
+            base, classes = job.start.assessors[0], job.start.settings.classes
+            fitted = [fine_tuned_assessor(base, classes, job, self.epochs, rng)]
+        else:
+            fitted = list(self._fit_afresh(job, rng))
+        self.assessors, (record, *spare) = zip(*fitted)
+        main = self.assessors[0].features
+        assert isinstance(main, DriveFeatures)
+        return record | {
+            "pole_pairs": main.pole_pairs,
+            "importances": self._importances(),
+            "spare_heads": spare,
+        }
+
+    def _fit_afresh(self, job: Job, rng: np.random.Generator) -> Iterator[tuple[Assessor, dict[str, Any]]]:
+        main, known = main_features(job.train, self.pole_pairs), job.train.joined(job.validation)
+        variants = [main, *spare_features(main) * self.spare_heads]
+        for features in tqdm(variants, desc="training", unit=" heads", disable=not job.progress, leave=False):
+            most = MOST_MAIN_ROWS if features is main else MOST_ROWS
+            rows, envelope = read_table(features, known, job.by, most, rng)
+            scale, rows = rows.scaled()
+            yield fit_with_classifier(
+                features, scale, rows, envelope, len(known.classes), self.epochs, rng, {}
+            )
+
+    def _importances(self) -> list[dict[str, Any]]:
+        assessor = self.assessors[0]
+        assert isinstance(assessor.classifier, Ensemble) and assessor.memory
+        shares = assessor.classifier.importances(
+            assessor.memory.with_values(assessor.memory.values.astype(np.float32))
+        )
+        names = assessor.features.names
+        return [
+            {"feature": names[k], "importance": float(shares[k])}
+            for k in np.argsort(-shares)[:_FEATURES_NAMED]
+        ]
+
+    def predict_proba(self, windows: np.ndarray) -> np.ndarray:
+        assessor = self.assessors[0]
+        assert assessor.classifier
+        return assessor.classifier(
+            assessor.scale(assessor.features(self.settings.windowing.by_signal(windows)))
+        )
+
+    def save(self, folder: Path) -> None:
+        """It has no file but that of its assessors."""
+
+    def load(self, folder: Path) -> None:
+        if not self.assessors:
+            raise InputError(f"{folder / ASSESSOR_FILE}: is missing from the model")
+
+
+MODELS = {FUSION: FusionModel}
