@@ -20,8 +20,8 @@ from faultflux.datasets.windows import Windows, load_windows
 from faultflux.errors import InputError
 from faultflux.train import mgadf
 from faultflux.train.metrics import by_window, confusion_matrix, scores
+from faultflux.train.mgadf.classifiers import fit_classifier, new_classifier
 from faultflux.train.mgadf.encoders import WINDOW, ImageEncoder
-from faultflux.train.mgadf.models import fit_classifier, new_classifier
 from faultflux.train.registry import Job, Settings, create_model
 
 LENGTHS = (64, 128, 256, 512)  # samples

@@ -58,8 +58,8 @@ def test_a_column_that_was_constant_in_training_counts_for_nothing():
     np.testing.assert_allclose(pca.transform(features + [0, 0, 0, 9]), pca.transform(features), atol=1e-6)
 
 
-def test_fusion_fitted_on_a_sample_transforms_every_window_in_order():
-    fusion = mgadf.FusedTextures(max_fit_windows=20)
-    np.testing.assert_allclose(fusion.fit_transform(WINDOWS), fusion.transform(WINDOWS), atol=1e-5)
+def test_textures_fitted_on_a_sample_transform_every_window_in_order():
+    textures = mgadf.FusedTextures(max_fit_windows=20)
+    np.testing.assert_allclose(textures.fit_transform(WINDOWS), textures.transform(WINDOWS), atol=1e-5)
     with pytest.raises(InputError, match=r"was \(3, 32\)"):
-        fusion.transform(np.tile(WINDOWS, 2))
+        textures.transform(np.tile(WINDOWS, 2))

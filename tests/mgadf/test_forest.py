@@ -10,7 +10,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from faultflux.errors import InputError
 from faultflux.train.mgadf import BeetleForest, Forest
-from faultflux.train.mgadf.trees import add_votes, grow_tree, sort_rows
+from faultflux.train.mgadf.tree_growth import grow_tree, sort_rows
+from faultflux.train.mgadf.trees import add_votes
 
 X, Y = make_classification(1500, 16, n_informative=6, n_classes=4, flip_y=0.05, random_state=0)
 X = X.astype(np.float32)

@@ -10,20 +10,20 @@ from rig import COARSE
 from faultflux.cli import main
 from faultflux.reproduce import mgadf, mgadf_studies
 from faultflux.reproduce.mgadf_studies import Studies, add_noise, spread_windows
-from faultflux.train.mgadf import BeetleForest, models
+from faultflux.train.mgadf import BeetleForest, classifiers
 
 
 def test_the_command_writes_every_study(tones_writer, tmp_path, capsys, monkeypatch):
-    monkeypatch.setitem(models.CLASSIFIERS, "mgadf-forest", lambda: BeetleForest((10, 20), iterations=2))
+    monkeypatch.setitem(classifiers.CLASSIFIERS, "mgadf-forest", lambda: BeetleForest((10, 20), iterations=2))
     data = tones_writer(tmp_path / "d.h5", {"<low>": 0.03, "$high|$": 0.2}, samples=600)
     options = ["-o", str(tmp_path / "out"), "--windows", "36", "--seeds", "1", "--epochs", "1", "--json"]
     assert main(["reproduce", "mgadf", "--data", str(data), *options]) == 0
     results = json.loads(capsys.readouterr().out)
     assert results == json.loads((tmp_path / "out" / "results.json").read_text(encoding="utf-8"))
 
-    classifiers = 6 + (importlib.util.find_spec("torch") is not None)
+    compared = 6 + (importlib.util.find_spec("torch") is not None)
     sizes = {"length": 4, "encoding": 14, "family": 4}
-    sizes |= dict.fromkeys(["classifier", "20 dB", "10 dB", "5 dB"], classifiers)
+    sizes |= dict.fromkeys(["classifier", "20 dB", "10 dB", "5 dB"], compared)
     assert {study: len(rows) for study, rows in results["scores"].items()} == sizes
     assert all(list(row) == ["window", "run"] for rows in results["scores"].values() for row in rows.values())
     assert results["scores"]["encoding"]["MGADF"]["run"][0]["accuracy"] > 0.9

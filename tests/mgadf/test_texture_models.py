@@ -2,6 +2,7 @@ import fractions
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -71,12 +72,20 @@ def test_a_foreign_or_damaged_file_is_refused(tones, tmp_path):
     whole = (tmp_path / FILE).read_bytes()
     for content, message in [
         (skops.io.dumps([fractions.Fraction(1, 2), subprocess.run]), "types that no faultflux model has"),
+        (skops.io.dumps([train, InputError]), "types that no faultflux model has"),
         (skops.io.dumps([1, 2]), "is not the mgadf-svm"),
         (whole[: len(whole) // 2], "cannot be read"),
     ]:
         (tmp_path / FILE).write_bytes(content)
         with pytest.raises(InputError, match=message):
             load_model(tmp_path)
+
+
+def test_a_model_of_an_earlier_release_gives_its_answers():
+    # faultflux 0.2.0 wrote it, when `FusedTextures` and `BlockPCA` were in another module
+    folder = Path(__file__).parent / "stored_model"
+    with np.load(folder / "answers.npz") as stored:
+        assert np.array_equal(load_model(folder).predict_proba(stored["windows"]), stored["probabilities"])
 
 
 def test_the_method_imports_no_torch():

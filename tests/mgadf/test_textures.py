@@ -8,7 +8,7 @@ from scipy import ndimage, stats
 
 from faultflux.errors import InputError
 from faultflux.train.mgadf import HOG, LBP, MGADF, GrayImage, Tamura, WindowTextures
-from faultflux.train.mgadf.tamura import NAMES
+from faultflux.train.mgadf.descriptors.tamura import NAMES
 
 RANDOM = np.random.default_rng(0)
 WINDOWS = RANDOM.normal(size=(2, 3, 256)).cumsum(axis=2)

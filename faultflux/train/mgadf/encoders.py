@@ -4,33 +4,17 @@ Every encoder turns (windows, channels, samples) into float32 (windows, planes, 
 treats each window and channel alone. None keeps the amplitude or the offset of a signal.
 """
 
-from typing import Any, Self
-
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 
 from faultflux.errors import InputError
 from faultflux.train.mgadf.checks import checked_windows
+from faultflux.train.mgadf.estimators import StatelessTransformer
 from faultflux.train.options import require_whole
-from faultflux.train.registry import Encoder, get_encoder
+from faultflux.train.registry import Encoder
 
 WINDOW = 256  # samples; the paper's choice
-
-
-class Stateless(TransformerMixin, BaseEstimator):
-    """A transformer that learns nothing."""
-
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        return self
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.three_d_array = True
-        return tags
 
 
 def _to_unit_range(windows: np.ndarray) -> np.ndarray:
@@ -63,8 +47,8 @@ def _rank_two(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.
     return images
 
 
-class ImageEncoder(Stateless):
-    """One plane for each channel, or for the one at position `channel`."""
+class ImageEncoder(StatelessTransformer):
+    """The base of the encoders: one plane for each channel, or for the one at position `channel`."""
 
     def __init__(self, channel: int | None = None) -> None:
         self.channel = channel
@@ -74,6 +58,19 @@ class ImageEncoder(Stateless):
         return (-1.0, 1.0)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
+        """Encode each window.
+
+        Parameters
+        ----------
+        X : array_like
+            Windows of shape (n, channels, samples), or (n, samples) for one channel. A window has from 8 to
+            1,024 samples, in any unit.
+
+        Returns
+        -------
+        ndarray
+            Images of shape (n, planes, samples, samples), in float32.
+        """
         return self._encode(np.ascontiguousarray(self._select(checked_windows(X)), np.float64))
 
     def _select(self, windows: np.ndarray) -> np.ndarray:
@@ -86,7 +83,15 @@ class ImageEncoder(Stateless):
 
 
 class GADF(ImageEncoder):
-    """The Gramian angular difference field sin(θi - θj) of Wang and Oates (2015)."""
+    """The Gramian angular difference field of Wang and Oates (2015).
+
+    Pixel (i, j) is sin(θi - θj), where cos θ is the window stretched to [-1, 1].
+
+    Parameters
+    ----------
+    channel : int, optional
+        The one channel to encode, counted from 0. By default each channel gives a plane.
+    """
 
     def _encode(self, windows: np.ndarray) -> np.ndarray:
         cosine, sine = _polar(windows)
@@ -94,10 +99,14 @@ class GADF(ImageEncoder):
 
 
 class MGADF(GADF):
-    """The difference fields of three sensors as red, green and blue: axial, radial and seat in the paper."""
+    """The multi-signal Gramian angular difference field, section 3.1 of the MGADF paper.
+
+    The `GADF` images of exactly three channels are its red, green and blue. In the paper these are the
+    axial, radial and seat accelerometers.
+    """
 
     def __init__(self) -> None:
-        pass
+        super().__init__()
 
     def _select(self, windows: np.ndarray) -> np.ndarray:
         if windows.shape[1] != 3:
@@ -106,7 +115,15 @@ class MGADF(GADF):
 
 
 class GASF(ImageEncoder):
-    """The Gramian angular summation field cos(θi + θj) of Wang and Oates (2015)."""
+    """The Gramian angular summation field of Wang and Oates (2015).
+
+    Pixel (i, j) is cos(θi + θj), where cos θ is the window stretched to [-1, 1].
+
+    Parameters
+    ----------
+    channel : int, optional
+        The one channel to encode, counted from 0. By default each channel gives a plane.
+    """
 
     def _encode(self, windows: np.ndarray) -> np.ndarray:
         cosine, sine = _polar(windows)
@@ -114,7 +131,15 @@ class GASF(ImageEncoder):
 
 
 class RecurrencePlot(ImageEncoder):
-    """The distance |xi - xj| as a share of the window's range, with no threshold."""
+    """The recurrence plot of Eckmann, Kamphorst and Ruelle (1987), without a threshold.
+
+    Pixel (i, j) is the distance between samples i and j, as a share of the window's range.
+
+    Parameters
+    ----------
+    channel : int, optional
+        The one channel to encode, counted from 0. By default each channel gives a plane.
+    """
 
     def limits(self) -> tuple[float, float]:
         return (0.0, 1.0)
@@ -126,10 +151,20 @@ class RecurrencePlot(ImageEncoder):
 
 
 class MarkovTransitionField(ImageEncoder):
-    """The chance of a step from the quantile bin of xi to that of xj (Wang and Oates, 2015)."""
+    """The Markov transition field of Wang and Oates (2015).
+
+    Pixel (i, j) is the window's probability of a step from the bin of sample i to that of sample j.
+
+    Parameters
+    ----------
+    channel : int, optional
+        The one channel to encode, counted from 0. By default each channel gives a plane.
+    n_bins : int
+        The number of quantile bins.
+    """
 
     def __init__(self, channel: int | None = None, n_bins: int = 8) -> None:
-        self.channel = channel
+        super().__init__(channel)
         self.n_bins = n_bins
 
     def limits(self) -> tuple[float, float]:
@@ -147,22 +182,6 @@ class MarkovTransitionField(ImageEncoder):
         chances = steps / np.maximum(steps.sum(axis=2, keepdims=True), 1)
         row_of_bin = np.take_along_axis(chances, bins[:, np.newaxis], axis=2)
         return row_of_bin[each, bins].reshape(*windows.shape, length)
-
-
-class NamedEncoder(ImageEncoder):
-    """Any encoder of `faultflux train`, by name, on windows divided by `deviation`."""
-
-    def __init__(self, name: str, deviation: float = 1.0, channel: int | None = None) -> None:
-        self.name = name
-        self.deviation = deviation
-        self.channel = channel
-
-    def limits(self) -> tuple[float, float]:
-        return get_encoder(self.name).span
-
-    def _encode(self, windows: np.ndarray) -> np.ndarray:
-        images = get_encoder(self.name).encode((windows / self.deviation).astype(np.float32))
-        return np.clip(images, *self.limits(), out=images)
 
 
 def _registered(encoder: ImageEncoder, channels: int = 1) -> Encoder:

@@ -3,77 +3,39 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from faultflux.errors import InputError, suggest
 from faultflux.train.mgadf.checks import checked_windows
-from faultflux.train.mgadf.encoders import MGADF, ImageEncoder, Stateless
-from faultflux.train.mgadf.hog import BLOCK, hog
-from faultflux.train.mgadf.lbp import lbp
-from faultflux.train.mgadf.tamura import tamura
+from faultflux.train.mgadf.descriptors.hog import BLOCK, hog
+from faultflux.train.mgadf.descriptors.lbp import lbp
+from faultflux.train.mgadf.descriptors.tamura import tamura
+from faultflux.train.mgadf.encoders import MGADF, ImageEncoder
+from faultflux.train.mgadf.estimators import StatelessTransformer
+from faultflux.train.mgadf.gray import GrayImage
 from faultflux.train.options import require_whole
 
-BT601 = (0.299, 0.587, 0.114)
 PIXELS_AT_ONCE = 2**19  # of each plane; the images of a batch stay in the processor's cache
 
 
-@njit(cache=True, nogil=True)
-def _mix(gray: np.ndarray, planes: np.ndarray, gains: np.ndarray, offset: np.float32) -> bool:
-    """Round offset + Σ gain·plane down into `gray`, and tell whether every pixel fitted."""
-    total = np.empty(gray.shape[2], np.float32)
-    misfits = 0
-    for image in range(gray.shape[0]):
-        for y in range(gray.shape[1]):
-            for x in range(len(total)):
-                total[x] = offset
-            for plane in range(len(gains)):
-                for x in range(len(total)):
-                    total[x] += gains[plane] * planes[image, plane, y, x]
-            for x in range(len(total)):
-                misfits += not (total[x] >= 0) & (total[x] < 256)
-                gray[image, y, x] = np.int32(total[x])
-    return misfits == 0
-
-
-class GrayImage(Stateless):
-    """(images, planes, rows, columns) to uint8 gray levels, with `limits` as black and white.
-
-    Three planes are mixed by BT.601 into one. `per_channel` keeps any number of planes apart instead.
-    """
-
-    def __init__(self, limits: tuple[float, float] = (-1.0, 1.0), per_channel: bool = False) -> None:
-        self.limits = limits
-        self.per_channel = per_channel
+class Texture(StatelessTransformer):
+    """The base of the texture families, which describe a gray image by a row of features."""
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        images = np.ascontiguousarray(X, np.float32)
-        if images.ndim != 4 or not (self.per_channel or images.shape[1] in (1, 3)):
-            raise InputError(
-                "images: need the axes (images, planes, rows, columns), and 1 or 3 planes unless "
-                f"per_channel is set, but the shape is {images.shape}"
-            )
-        black, white = self.limits
-        if not black < white:
-            raise InputError(f"limits: {self.limits} must rise from black to white")
-        weights = np.array(BT601 if images.shape[1] == 3 and not self.per_channel else [1])
-        gain = 255 / (white - black)
-        planes = images.reshape(-1, len(weights), *images.shape[2:])
-        gray = np.empty((len(planes), *images.shape[2:]), np.uint8)
-        if not _mix(gray, planes, (gain * weights).astype(np.float32), np.float32(0.5 - gain * black)):
-            raise InputError(f"images: some pixels are not within the limits {self.limits}")
-        return gray.reshape(len(images), -1, *images.shape[2:])
+        """Describe each image.
 
+        Parameters
+        ----------
+        X : array_like
+            Whole gray levels from 0 to 255, of shape (n, rows, columns) or (n, planes, rows, columns).
 
-class Texture(Stateless):
-    """Gray images (images, rows, columns) to a row of features each.
-
-    With an axis of planes after the first, a row holds the features of one plane after the other.
-    """
-
-    def transform(self, X: ArrayLike) -> np.ndarray:
-        images = np.asarray(X)
-        smallest = self._smallest_side()
+        Returns
+        -------
+        ndarray
+            Shape (n, features), in float32. The features of several planes follow one another.
+        """
+        self._check_parameters()
+        images, smallest = np.asarray(X), self._smallest_side()
         if images.ndim not in (3, 4) or min(images.shape[-2:]) < smallest or not images.size:
             raise InputError(
                 f"images: {type(self).__name__} needs the axes (images, [planes,] rows, columns) and "
@@ -82,9 +44,11 @@ class Texture(Stateless):
         if images.dtype != np.uint8 and not np.isin(images, np.arange(256)).all():
             raise InputError("images: need whole gray levels from 0 to 255, which GrayImage gives")
         planes = np.ascontiguousarray(images, np.uint8).reshape(-1, *images.shape[-2:])
-        return np.stack([self._describe(plane) for plane in planes], dtype=np.float32).reshape(
-            len(images), -1
-        )
+        features = np.stack([self._describe(plane) for plane in planes], dtype=np.float32)
+        return features.reshape(len(images), -1)
+
+    def _check_parameters(self) -> None:
+        pass
 
     def _smallest_side(self) -> int:
         return 3
@@ -94,10 +58,18 @@ class Texture(Stateless):
 
 
 class Tamura(Texture):
-    """Coarseness, contrast, directionality, line-likeness, regularity and roughness.
+    """The six texture features of Tamura, Mori and Yamawaki (1978), by Eq. 5 to 12 of the MGADF paper.
 
-    An edge has a gradient of `threshold` gray levels or more, and is followed for `line_distance` pixels.
-    Regularity compares `tiles` × `tiles` parts of the image.
+    They are coarseness, contrast, directionality, line-likeness, regularity and roughness, in this order.
+
+    Parameters
+    ----------
+    threshold : float
+        The weakest Prewitt gradient that counts as an edge, in gray levels.
+    line_distance : int
+        How far line-likeness looks along an edge, in pixels.
+    tiles : int
+        Regularity compares `tiles` × `tiles` parts of the image.
     """
 
     def __init__(self, threshold: float = 12, line_distance: int = 4, tiles: int = 4) -> None:
@@ -105,43 +77,71 @@ class Tamura(Texture):
         self.line_distance = line_distance
         self.tiles = tiles
 
-    def _smallest_side(self) -> int:
+    def _check_parameters(self) -> None:
         require_whole("line_distance", self.line_distance, 1, 64)
-        return require_whole("tiles", self.tiles, 1, 64)
+        require_whole("tiles", self.tiles, 1, 64)
+
+    def _smallest_side(self) -> int:
+        return self.tiles
 
     def _describe(self, image: np.ndarray) -> np.ndarray:
         return tamura(image, self.threshold, self.line_distance, self.tiles)
 
 
 class HOG(Texture):
-    """Unsigned gradient directions in `bins`, square cells of `cell` pixels, and L2-Hys blocks of 2 × 2."""
+    """The histograms of oriented gradients of Dalal and Triggs (2005), with scikit-image's values.
+
+    Overlapping blocks of 2 × 2 cells are normalised by L2-Hys. An image of 256 × 256 pixels gives 8,100
+    features by default.
+
+    Parameters
+    ----------
+    bins : int
+        The number of unsigned directions, up to 36.
+    cell : int
+        The side of a square cell, in pixels.
+    """
 
     def __init__(self, bins: int = 9, cell: int = 16) -> None:
         self.bins = bins
         self.cell = cell
 
-    def _smallest_side(self) -> int:
+    def _check_parameters(self) -> None:
         require_whole("bins", self.bins, 1, 36)
-        return BLOCK * require_whole("cell", self.cell, 2)
+        require_whole("cell", self.cell, 2)
+
+    def _smallest_side(self) -> int:
+        return BLOCK * self.cell
 
     def _describe(self, image: np.ndarray) -> np.ndarray:
         return hog(image, self.bins, self.cell)
 
 
 class LBP(Texture):
-    """The shares of the 256 local binary patterns."""
+    """The local binary patterns of Ojala, Pietikäinen and Harwood (1996), by Eq. 16 of the MGADF paper.
+
+    Each pixel is compared with its eight neighbours in a 3 × 3 square. The features are the shares of the
+    256 possible outcomes.
+    """
 
     def _describe(self, image: np.ndarray) -> np.ndarray:
         return lbp(image)
 
 
-FAMILIES = {"tamura": Tamura, "hog": HOG, "lbp": LBP}
+FAMILIES: dict[str, type[Texture]] = {"tamura": Tamura, "hog": HOG, "lbp": LBP}
 
 
-class WindowTextures(Stateless):
-    """Windows to the features of their gray images, family after family. Few images exist at a time.
+class WindowTextures(StatelessTransformer):
+    """Windows to the texture features of their gray images, with few images in memory at a time.
 
-    `encoder` is MGADF unless given. A family is a name in `FAMILIES`, or a `Texture` with its own settings.
+    Parameters
+    ----------
+    encoder : ImageEncoder, optional
+        Makes the images; `MGADF` by default.
+    families : sequence of str or Texture
+        Any of ``"tamura"``, ``"hog"`` and ``"lbp"``, or a `Tamura`, `HOG` or `LBP` with its own settings.
+    per_channel : bool
+        Describe each plane of an image, instead of their gray mixture.
     """
 
     def __init__(
@@ -155,6 +155,7 @@ class WindowTextures(Stateless):
         self.per_channel = per_channel
 
     def transform(self, X: ArrayLike) -> np.ndarray:
+        """Turn windows (n, channels, samples) into features (n, features), family after family."""
         windows = checked_windows(X)
         features = np.empty((len(windows), sum(self.block_sizes(windows))), np.float32)
         step = max(1, PIXELS_AT_ONCE // windows.shape[2] ** 2)

@@ -1,10 +1,11 @@
 """Local binary patterns on the square 3 × 3 neighbourhood (Eq. 16)."""
 
 import numpy as np
-from numba import njit
+
+from faultflux.train.mgadf.descriptors import compiled
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _count_patterns(counts: np.ndarray, image: np.ndarray) -> None:
     """A bit is 1 where the neighbour is at least as bright. Bits run clockwise from the upper left."""
     codes = np.empty(image.shape[1] - 2, np.uint8)

@@ -1,4 +1,4 @@
-"""Fusing the texture families into a few principal components."""
+"""Principal component analysis of the texture features, in which every family weighs the same."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -20,9 +20,19 @@ MOST_FIT_VALUES = 2**26  # 268 MB of features; only long windows reach it
 
 
 class BlockPCA(TransformerMixin, BaseEstimator):
-    """Standardise the columns, give each block of them a total variance of 1, and keep the main components.
+    """Principal component analysis (Eq. 17 to 21 of the MGADF paper) of equally weighted blocks of columns.
 
-    `block_sizes` counts the columns of each block; left out, all columns are one block.
+    The columns are standardised, and each block is scaled to a total variance of 1. So thousands of HOG
+    features do not drown Tamura's six. A column that is constant in `fit` is ignored.
+
+    Parameters
+    ----------
+    block_sizes : sequence of int, optional
+        The number of columns in each block. By default all columns are one block.
+    n_components : int
+        The most components to keep.
+    random_state : int
+        Seeds the randomised singular value decomposition.
     """
 
     def __init__(
@@ -33,6 +43,7 @@ class BlockPCA(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Find the components of `X`, of shape (n, features)."""
         features = validate_data(self, X, dtype=[np.float32, np.float64])
         sizes = [features.shape[1]] if self.block_sizes is None else self.block_sizes
         if sum(sizes) != features.shape[1]:
@@ -40,11 +51,11 @@ class BlockPCA(TransformerMixin, BaseEstimator):
         require_whole("n_components", self.n_components, 1)
         self.mean_ = features.mean(axis=0, dtype=np.float64).astype(features.dtype)
         centred = features - self.mean_
-        spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
-        varies = spread > 8 * np.finfo(features.dtype).eps * np.abs(self.mean_)
+        deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
+        varies = deviation > 8 * np.finfo(features.dtype).eps * np.abs(self.mean_)
         block = np.repeat(np.arange(len(sizes)), sizes)
-        weight = np.zeros_like(spread)
-        np.divide(1, spread * np.sqrt(np.bincount(block, varies)[block]), out=weight, where=varies)
+        weight = np.zeros_like(deviation)
+        np.divide(1, deviation * np.sqrt(np.bincount(block, varies)[block]), out=weight, where=varies)
         centred *= weight
         count = max(1, min(self.n_components, len(centred) - 1, varies.sum()))
         _, _, components = randomized_svd(centred, count, n_iter=4, random_state=self.random_state)
@@ -52,6 +63,7 @@ class BlockPCA(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
+        """Project `X` on the components, which gives the shape (n, components)."""
         check_is_fitted(self)
         features = validate_data(self, X, dtype=[np.float32, np.float64], reset=False)
         batches = gen_batches(len(features), ROWS_AT_ONCE)
@@ -59,9 +71,20 @@ class BlockPCA(TransformerMixin, BaseEstimator):
 
 
 class FusedTextures(TransformerMixin, BaseEstimator):
-    """Windows to the principal components of their textures: steps 2 to 4 of the paper.
+    """Windows to the principal components of their textures: steps 2 to 4 of the MGADF paper.
 
-    The components come from at most `max_fit_windows` windows, drawn at random, so that memory is bounded.
+    This is `WindowTextures` followed by a `BlockPCA` with a block for each family, in bounded memory.
+
+    Parameters
+    ----------
+    textures : WindowTextures, optional
+        By default, all three families of the gray MGADF image.
+    n_components : int
+        The most components to keep.
+    max_fit_windows : int
+        The components are found from at most this many windows, drawn at random.
+    random_state : int
+        Seeds that draw and the PCA.
     """
 
     def __init__(
@@ -77,19 +100,22 @@ class FusedTextures(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Find the components from windows of shape (n, channels, samples)."""
         self._fit(checked_windows(X))
         return self
 
     def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
+        """`fit` and `transform`, computing each window's textures only once."""
         windows = checked_windows(X)
-        drawn, features = self._fit(windows)
-        fused = np.empty((len(windows), self.pca_.projection_.shape[1]), np.float32)
-        fused[drawn] = self.pca_.transform(features)
-        if not drawn.all():
-            fused[~drawn] = self.transform(windows[~drawn])
-        return fused
+        sampled, features = self._fit(windows)
+        scores = np.empty((len(windows), self.pca_.projection_.shape[1]), np.float32)
+        scores[sampled] = self.pca_.transform(features)
+        if not sampled.all():
+            scores[~sampled] = self.transform(windows[~sampled])
+        return scores
 
     def transform(self, X: ArrayLike) -> np.ndarray:
+        """Turn windows, shaped like those in `fit`, into an array of shape (n, components)."""
         check_is_fitted(self)
         windows = checked_windows(X)
         if windows.shape[1:] != self.window_shape_:
@@ -107,7 +133,7 @@ class FusedTextures(TransformerMixin, BaseEstimator):
         self.window_shape_ = windows.shape[1:]
         sizes = self.textures_.block_sizes(windows)
         most = min(require_whole("max_fit_windows", self.max_fit_windows, 2), MOST_FIT_VALUES // sum(sizes))
-        drawn = check_random_state(self.random_state).permutation(len(windows)) < most
-        features = self.textures_.transform(windows[drawn])
+        sampled = check_random_state(self.random_state).permutation(len(windows)) < most
+        features = self.textures_.transform(windows[sampled])
         self.pca_ = BlockPCA(sizes, self.n_components, self.random_state).fit(features)
-        return drawn, features
+        return sampled, features

@@ -5,9 +5,9 @@ tiles, which serves both the whole image and the regularity.
 """
 
 import numpy as np
-from numba import njit
 
-from faultflux.train.mgadf.orientation import PI, orientation
+from faultflux.train.mgadf.descriptors import compiled
+from faultflux.train.mgadf.descriptors.orientation import PI, orientation
 
 NAMES = ("coarseness", "contrast", "directionality", "line_likeness", "regularity", "roughness")
 LEVELS = 5  # coarseness compares squares of 2, 4, ... 2^LEVELS pixels
@@ -18,11 +18,11 @@ FULL_SCALE = np.array([2**LEVELS, 127.5, np.pi, 1])  # of the first four feature
 
 _NO_EDGE = DIRECTIONS  # the bin of a pixel whose gradient is under the threshold
 _ANGLES = np.arange(DIRECTIONS) * np.pi / DIRECTIONS
-_ALIKE = np.cos(2 * np.subtract.outer(_ANGLES, _ANGLES)).ravel()  # the weights of Eq. 10
+_LINE_WEIGHTS = np.cos(2 * np.subtract.outer(_ANGLES, _ANGLES)).ravel()  # the cosines of Eq. 10
 _GRAYS = np.arange(256.0)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _double_squares(sums: np.ndarray, half: int) -> None:
     """From sums over squares of side `half`, by their upper left corner, to squares of twice that side."""
     row = np.empty(sums.shape[1] - half, np.int32)
@@ -35,7 +35,7 @@ def _double_squares(sums: np.ndarray, half: int) -> None:
             upper[x] = row[x]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _keep_strongest(strongest: np.ndarray, sums: np.ndarray, level: int) -> None:
     """Enter E_k of Eq. 6. A value is E·4^LEVELS, then three bits that favour the smaller level in a tie."""
     side = 1 << level
@@ -59,7 +59,7 @@ def _best_sizes(padded: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return np.uint8(2**LEVELS) >> (strongest.astype(np.uint8) & 7)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _find_edges(angles: np.ndarray, bins: np.ndarray, padded: np.ndarray, threshold: np.float32) -> None:
     """Each pixel's edge direction d of Eq. 9, from Prewitt gradients, and its bin."""
     height, width = angles.shape
@@ -80,7 +80,7 @@ def _find_edges(angles: np.ndarray, bins: np.ndarray, padded: np.ndarray, thresh
             bins[y, x] = nearest if is_edge else _NO_EDGE
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _fill_deviations(deviations: np.ndarray, angles: np.ndarray) -> None:
     """|d - μ| of Eq. 8, where μ is the mean of d over 3 × 3 pixels."""
     height, width = angles.shape
@@ -102,12 +102,17 @@ def _framed(bins: np.ndarray, distance: int) -> tuple[np.ndarray, np.ndarray]:
     return framed, np.append(down * framed.shape[1] + right + distance, 0).astype(np.uint32)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _count_in_tiles(
-    grays: np.ndarray, pairs: np.ndarray, image: np.ndarray, bins: np.ndarray, ahead: tuple
+    grays: np.ndarray,
+    pairs: np.ndarray,
+    image: np.ndarray,
+    bins: np.ndarray,
+    framed: np.ndarray,
+    steps: np.ndarray,
 ) -> None:
     """Count gray levels, and the pairs of a pixel's bin and the bin further along its edge."""
-    (height, width), tiles, (framed, steps) = image.shape, len(grays), ahead
+    (height, width), tiles = image.shape, len(grays)
     flat = framed.reshape(framed.size)
     for y in range(height):
         for column in range(tiles):
@@ -145,19 +150,17 @@ def tamura(image: np.ndarray, threshold: float = 12, line_distance: int = 4, til
     _fill_deviations(deviations, angles)
     grays = np.zeros((tiles, tiles, 256), np.int32)
     pairs = np.zeros((tiles, tiles, DIRECTIONS + 1, DIRECTIONS + 1), np.int32)
-    _count_in_tiles(grays, pairs, image, bins, _framed(bins, line_distance))
+    _count_in_tiles(grays, pairs, image, bins, *_framed(bins, line_distance))
 
     grays = _with_whole(grays.reshape(tiles**2, -1))
     pairs = _with_whole(pairs[..., :_NO_EDGE, :_NO_EDGE].reshape(tiles**2, -1))
     pixels = grays.sum(axis=1)
-    features = np.column_stack(
-        [
-            _with_whole(_sum_in_tiles(_best_sizes(padded, image.shape), tiles)) / pixels,
-            _contrast(grays / pixels[:, np.newaxis]),
-            _with_whole(_sum_in_tiles(deviations, tiles)) / pixels,
-            pairs @ _ALIKE / np.maximum(pairs.sum(axis=1), 1),
-        ]
-    )
-    whole = features[-1]
-    regularity = 1 - REGULARITY_FACTOR * (features[:-1].std(axis=0) / FULL_SCALE).sum()
-    return np.array([*whole, regularity, whole[0] + whole[1]])
+    coarseness = _with_whole(_sum_in_tiles(_best_sizes(padded, image.shape), tiles)) / pixels
+    contrast = _contrast(grays / pixels[:, np.newaxis])
+    directionality = _with_whole(_sum_in_tiles(deviations, tiles)) / pixels
+    line_likeness = pairs @ _LINE_WEIGHTS / np.maximum(pairs.sum(axis=1), 1)
+    features = np.column_stack([coarseness, contrast, directionality, line_likeness])
+    of_tiles, of_image = features[:-1], features[-1]
+    regularity = 1 - REGULARITY_FACTOR * (of_tiles.std(axis=0) / FULL_SCALE).sum()
+    roughness = coarseness[-1] + contrast[-1]
+    return np.array([*of_image, regularity, roughness])

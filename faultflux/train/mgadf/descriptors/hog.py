@@ -1,9 +1,9 @@
 """Histograms of oriented gradients (Dalal and Triggs, 2005), with the values of scikit-image's `hog`."""
 
 import numpy as np
-from numba import njit
 
-from faultflux.train.mgadf.orientation import PI, orientation
+from faultflux.train.mgadf.descriptors import compiled
+from faultflux.train.mgadf.descriptors.orientation import PI, orientation
 
 BLOCK = 2  # cells along a block's side
 CLIP = 0.2  # of L2-Hys
@@ -11,7 +11,7 @@ EPSILON = 1e-5  # keeps a flat block at zero
 _EDGE_SLACK = np.float32(2e-6)  # in bins: a gradient right on an edge, as at 45° or 90°, belongs above it
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _add_gradients(histograms: np.ndarray, image: np.ndarray, cell: int) -> None:
     """Add each pixel's gradient magnitude to the bin of its direction in its cell (Eq. 13 to 15)."""
     height, width = image.shape

@@ -1,7 +1,8 @@
 """The unsigned direction of a gradient, in a form that the compiler can vectorise."""
 
 import numpy as np
-from numba import njit
+
+from faultflux.train.mgadf.descriptors import compiled
 
 PI = np.float32(np.pi)
 HALF_PI = np.float32(np.pi / 2)
@@ -13,7 +14,7 @@ _ARCTAN = np.array(
 )
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def orientation(down: np.float32, right: np.float32) -> np.float32:
     """atan2(down, right) modulo π, in [0, π) rad, for whole-number components."""
     rise, run = abs(down), abs(right)
