@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import matplotlib
 from matplotlib.figure import Figure
 
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a user's label stays text, dollar signs and all
     "font.size": 9,
     "axes.titlesize": 9,
@@ -23,7 +23,7 @@ def drawing(
     path: Path | BinaryIO, width: float, height: float, title: str = "", dpi: int = 100
 ) -> Iterator[Figure]:
     """Yield a figure of this size in inches, and write it to `path`."""
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(STYLE):
         figure = Figure((width, height), layout="constrained")
         if title:
             figure.suptitle(title, wrap=True)

@@ -1,22 +1,71 @@
-"""Charts that the browser draws: they fit any width, and their words are text in the reader's fonts."""
+"""The charts of a page, drawn by matplotlib as inline SVG.
 
+Words stay text, in the reader's fonts. Titles and legends are left to the page, which can wrap a long label.
+"""
+
+import io
+import re
+import warnings
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
+from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
-from matplotlib.ticker import MaxNLocator
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
+from faultflux.plots.drawing import STYLE
 from faultflux.report.rendering import number
 
-_MOST_POINTS = 1200  # of a curve; a longer one is drawn by its envelope
+COLOURS = BLUE, RED, *_ = "#2563a8", "#cf4050", "#2a9d78", "#d08a12", "#7b55b5", "#6b7280"
+GRAY, BLACK, AMBER = "#98a1b0e0", "#39404e", "#e0a010"
+
+_INK, _GRID = "#5d6675", "#e3e6ec"
+_SIZE = 3.6, 2.1  # inches; the page scales it to its column
+_PLOT_AREA = 0.19, 0.19, 0.77, 0.78  # fixed, since a layout engine would draw each chart twice
+_MOST_DOTS = 1200
+_KINDS: dict[str, dict[str, Any]] = {
+    "line": {"linewidth": 0.9},
+    "bold": {"linewidth": 1.5},
+    "dashed": {"linewidth": 0.9, "linestyle": "--"},
+    "stems": {"linewidth": 2.1, "solid_capstyle": "butt"},
+    "dots": {"linestyle": "", "marker": "o", "markersize": 4.5, "markeredgewidth": 0, "alpha": 0.75},
+}
+_STYLE: dict[Any, Any] = STYLE | {
+    "svg.fonttype": "none",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "path.simplify_threshold": 0.3,  # points; it keeps a long, noisy curve small
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans"],
+    "font.size": 8,
+    "axes.edgecolor": _INK,
+    "axes.labelcolor": _INK,
+    "axes.spines.left": False,
+    "xtick.color": _INK,
+    "ytick.color": _INK,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "xtick.bottom": False,
+    "ytick.left": False,
+    "grid.color": _GRID,
+}
 
 
-class Curve(NamedTuple):
+class Series(NamedTuple):
+    """One curve or set of points."""
+
     x: ArrayLike
     y: ArrayLike
     name: str = ""  # for the legend
-    style: str = ""  # classes of style.css; "stems" and "dots" draw each point apart
+    kind: str = "line"  # or "bold", "dashed", "stems" or "dots"
+    colour: str = ""  # left out, the next of COLOURS
 
 
 class Axis(NamedTuple):
@@ -26,58 +75,40 @@ class Axis(NamedTuple):
     log: bool = False
     whole: bool = False  # ticks only at whole numbers
 
-    def percent(self, values: ArrayLike) -> np.ndarray:
-        """Places along the axis, from 0 to 100."""
-        scale = np.log if self.log else np.asarray
-        low, high = scale(self.low), scale(self.high)
-        return 100 * (scale(np.clip(np.nan_to_num(values), self.low, self.high)) - low) / (high - low)
+    def clipped(self, values: ArrayLike) -> np.ndarray:
+        return np.clip(np.nan_to_num(np.asarray(values, float)), self.low, self.high)
 
-    def ticks(self) -> list[tuple[float, str]]:
-        if self.log:
-            powers = np.arange(np.ceil(np.log10(self.low) - 1e-9), np.log10(self.high) + 1e-9)
-            values = 10 ** powers[:: -(1 + len(powers) // 7)]
-        else:
-            locator = MaxNLocator(6, steps=[1, 2, 5, 10], integer=self.whole)
-            values, slack = (
-                np.asarray(locator.tick_values(self.low, self.high)),
-                1e-9 * (self.high - self.low),
-            )
-            values = values[(values >= self.low - slack) & (values <= self.high + slack)]
-            values[abs(values) < slack] = 0
-        return [(round(float(self.percent(value)), 2), number(value, 7)) for value in values]
+
+class Panel(NamedTuple):
+    """What one chart is to show."""
+
+    title: str
+    series: Sequence[Series]
+    marks: Sequence[tuple[float, str]] = ()  # places along x to highlight, each with its tooltip
 
 
 class Chart(NamedTuple):
+    """A drawn chart, for the macro `chart` of parts.html."""
+
     title: str
-    x: Axis
-    y: Axis
-    paths: list[tuple[str, str, str]]  # name, style and SVG path in a square of 1000
-    marks: list[tuple[float, str]]  # the place along x, and a name
+    legend: list[tuple[str, str]]  # names and colours
+    mark_colour: str | None  # None without marks
+    svg: str  # markup, in which all text is escaped
 
 
-def spanning(title: str, arrays: Iterable[ArrayLike], margin: float = 0.04, whole: bool = False) -> Axis:
+def linear_axis(title: str, arrays: Iterable[ArrayLike], margin: float = 0.04, whole: bool = False) -> Axis:
+    """An axis that spans these values."""
     values = _finite(arrays)
     low, high = float(values.min()), float(values.max())
     room = margin * (high - low) if high - low > 1e-5 * abs(high) else 0.01 * abs(high) or 1.0
     return Axis(title, low - room, high + room, whole=whole)
 
 
-def decades(title: str, arrays: Iterable[ArrayLike], most: float = 5.5) -> Axis:
+def log_axis(title: str, arrays: Iterable[ArrayLike], most: float = 5.5) -> Axis:
     """A logarithmic axis from the greatest value down to the least, or by `most` powers of ten."""
     values = _finite(arrays)
     top = 2 * max(float(values.max()), 1e-30)
     return Axis(title, float(np.clip(values.min() / 1.5, top / 10**most, top / 100)), top, log=True)
-
-
-def chart(
-    title: str, x: Axis, y: Axis, curves: Iterable[Curve], marks: Sequence[tuple[float, str]] = ()
-) -> Chart:
-    paths = [
-        (curve.name, curve.style or f"colour{place % 6}", _path(curve, x, y))
-        for place, curve in enumerate(curves)
-    ]
-    shown = [(round(float(x.percent(at)), 2), name) for at, name in marks if x.low <= at <= x.high]
-    return Chart(title, x, y, paths, shown)
 
 
 def _finite(arrays: Iterable[ArrayLike]) -> np.ndarray:
@@ -85,15 +116,94 @@ def _finite(arrays: Iterable[ArrayLike]) -> np.ndarray:
     return values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
 
 
-def _path(curve: Curve, x: Axis, y: Axis) -> str:
-    across, down = 10 * x.percent(curve.x), np.rint(1000 - 10 * y.percent(curve.y)).astype(int)
-    if "stems" in curve.style:
-        return "".join(f"M{a:.1f} 1000V{b}" for a, b in zip(across.tolist(), down.tolist()))
-    if "dots" in curve.style:
-        return "".join(f"M{a:.0f} {b}h0" for a, b in zip(across[:_MOST_POINTS].tolist(), down.tolist()))
-    if len(down) > _MOST_POINTS:
-        starts = np.linspace(0, len(down), _MOST_POINTS // 2, endpoint=False).astype(int)
-        across = across[starts].repeat(2)
-        down = np.column_stack([np.minimum.reduceat(down, starts), np.maximum.reduceat(down, starts)]).ravel()
-    points = " ".join(f"{a:.0f} {b}" for a, b in zip(across.tolist(), down.tolist()))
-    return f"M{points}h0" if points else ""
+def draw_charts(x: Axis, y: Axis, panels: Iterable[Panel]) -> list[Chart]:
+    """A chart for each panel. They share their axes, which cost as much to make as to draw."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # the browser has fonts of its own
+        axes = _empty_axes(x, y)
+        return [_chart(axes, x, y, panel) for panel in panels]
+
+
+def _empty_axes(x: Axis, y: Axis) -> Axes:
+    axes = Figure(_SIZE, frameon=False).add_axes(_PLOT_AREA, facecolor="none")
+    axes.set(xscale="log" if x.log else "linear", xlim=(x.low, x.high))
+    axes.set(yscale="log" if y.log else "linear", ylim=(y.low, y.high))
+    for own, axis in ((axes.xaxis, x), (axes.yaxis, y)):
+        ticks = _ticks(axis)
+        own.set_ticks(ticks, [number(value, 7) for value in ticks])
+        own.set_label_text(_printable(axis.title))
+        own.set_minor_locator(NullLocator())
+    # Whatever has a fixed place need not be measured for each chart.
+    axes.xaxis.set_label_coords(0.5, -0.13)
+    axes.yaxis.set_label_coords(-0.19, 0.5)
+    axes.set_title("", y=1)
+    axes.grid(axis="y")
+    axes.set_axisbelow(True)
+    return axes
+
+
+def _ticks(axis: Axis) -> np.ndarray:
+    slack = 1e-9 * (axis.low if axis.log else axis.high - axis.low)
+    linear = MaxNLocator(6, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1 if axis.whole else 2)
+    values = np.asarray((LogLocator(numticks=7) if axis.log else linear).tick_values(axis.low, axis.high))
+    values[abs(values) < slack] = 0
+    return values[(values >= axis.low - slack) & (values <= axis.high + slack)]
+
+
+def _printable(text: str) -> str:
+    """Without the control characters, which XML cannot hold."""
+    return re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", text)
+
+
+def _chart(axes: Axes, x: Axis, y: Axis, panel: Panel) -> Chart:
+    marks = [(at, name) for at, name in panel.marks if x.low <= at <= x.high]
+    bands = [[(at, y.low), (at, y.high)] for at, _ in marks]
+    highlights = LineCollection(bands, colors=AMBER, alpha=0.2, linewidths=3.6, zorder=0, gid="marks")
+    drawn: list[Artist] = [axes.add_collection(highlights, autolim=False)]
+    if marks:
+        drawn += axes.plot([at for at, _ in marks], [y.high] * len(marks), "o", markersize=3.5, color=AMBER)
+    legend = []
+    for place, series in enumerate(panel.series):
+        colour = series.colour or COLOURS[place % len(COLOURS)]
+        kind = "dots" if np.size(series.y) == 1 and series.kind != "stems" else series.kind
+        drawn += axes.plot(*_points(series, x, y), color=colour, **_KINDS[kind])
+        legend += [(series.name, colour)] if series.name else []
+    description = _printable(f"{panel.title}: {y.title} against {x.title}")
+    with matplotlib.rc_context({"svg.hashsalt": description}):  # the same page each time, with distinct ids
+        FigureCanvasSVG(cast(Figure, axes.figure)).print_svg(document := io.StringIO())
+    for artist in drawn:
+        artist.remove()
+    svg = _inline(document.getvalue(), description, [name for _, name in marks])
+    return Chart(panel.title, legend, AMBER if marks else None, svg)
+
+
+def _points(series: Series, x: Axis, y: Axis) -> tuple[np.ndarray, np.ndarray]:
+    across, up = x.clipped(series.x), y.clipped(series.y)
+    if series.kind == "stems":  # as one broken line, which is far smaller than a line for each
+        return across.repeat(3), np.column_stack(np.broadcast_arrays(y.low, up, np.nan)).ravel()
+    if series.kind == "dots":
+        return across[:_MOST_DOTS], up[:_MOST_DOTS]
+    return across, up
+
+
+def _inline(document: str, description: str, tooltips: Sequence[str]) -> str:
+    """An SVG document as an element that scales with its column, and that shares a page with others."""
+    root = ElementTree.fromstring(document)
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        element.attrib = {key.rpartition("}")[2]: value for key, value in element.items()}
+    for band, text in zip(root.iterfind(".//g[@id='marks']/path"), tooltips):
+        ElementTree.SubElement(band, "title").text = text
+        band.set("pointer-events", "stroke")
+    figure = next(root.iter("g"))  # without the metadata, the clipping, and a style sheet for the whole page
+    for element in figure.iter():
+        element.attrib.pop("clip-path", None)
+        if element.tag == "g":
+            element.attrib.pop("id", None)
+        if outline := element.get("d"):  # a tenth of a point is fine enough
+            element.set("d", " ".join(re.sub(r"(?<=\.\d)\d+", "", outline).split()))
+    svg = ElementTree.Element(
+        "svg", {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": description}
+    )
+    svg.append(figure)
+    return re.sub(r">\s+<", "><", ElementTree.tostring(svg, encoding="unicode"))

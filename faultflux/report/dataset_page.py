@@ -14,7 +14,7 @@ from faultflux.datasets.summary import tally
 from faultflux.errors import InputError
 from faultflux.plots.drawing import drawing
 from faultflux.report import examples
-from faultflux.report.charts import Axis, Chart, Curve, chart, decades, spanning
+from faultflux.report.charts import BLACK, Axis, Chart, Panel, Series, draw_charts, linear_axis, log_axis
 from faultflux.report.rendering import render
 from faultflux.store.attributes import members
 from faultflux.store.dataset import open_dataset, stored_study
@@ -107,13 +107,14 @@ def _sweeps(found: Detectability) -> Iterator[Chart]:
     for label in found.classes:
         lines = {each.signal: each.scatter or each.noise for each in found.faults if each.label == label}
         curves = [
-            Curve(list(line.by_severity), list(line.by_severity.values()), signal)
+            Series(list(line.by_severity), list(line.by_severity.values()), signal)
             for signal, line in lines.items()
             if line.by_severity
         ]
         if curves:
-            x = spanning("severity", [0, *(curve.x for curve in curves)], margin=0)
+            x = linear_axis("severity", [0, *(curve.x for curve in curves)], margin=0)
             yardstick = "scatter" if any(each.scatter for each in found.faults) else "noise"
-            top = decades("", [CLEAR, *(curve.y for curve in curves)]).high
-            limit = Curve([x.low, x.high], [CLEAR, CLEAR], "detectable", "limit")
-            yield chart(label, x, Axis(f"times the {yardstick}", 0.5, top, log=True), [*curves, limit])
+            top = log_axis("", [CLEAR, *(curve.y for curve in curves)]).high
+            limit = Series([x.low, x.high], [CLEAR, CLEAR], "detectable", "dashed", BLACK)
+            y = Axis(f"times the {yardstick}", 0.5, top, log=True)
+            yield from draw_charts(x, y, [Panel(label, [*curves, limit])])

@@ -18,7 +18,7 @@ from faultflux.datasets.spectra import (
     space_vector,
     whole_turns,
 )
-from faultflux.report.charts import Axis, Chart, Curve, chart, decades, spanning
+from faultflux.report.charts import GRAY, RED, Axis, Chart, Panel, Series, draw_charts, linear_axis, log_axis
 from faultflux.store.attributes import plain_attrs
 from faultflux.store.channels import shared_columns
 from faultflux.store.dataset import Run, Signal, is_steady, profile_values, run_attributes
@@ -104,16 +104,19 @@ def waveforms(runs: Sequence[Run]) -> Iterator[Group]:
         speed = abs(first.attrs["speed"]) if profile_values(first.attrs, "speed") else 0
         seconds = 60 / speed if speed else 512 / first.attrs["sample_rate"]
         curves = [_in_time(run.signals[name], run.attrs["sample_rate"], seconds) for run in shown]
-        x = spanning("time (ms)", (curve.x for each in curves for curve in each), margin=0)
-        y = spanning(_quantity(name, first.signals[name]), (curve.y for each in curves for curve in each))
+        x = linear_axis("time (ms)", (curve.x for each in curves for curve in each), margin=0)
+        y = linear_axis(_quantity(name, first.signals[name]), (curve.y for each in curves for curve in each))
         title = name if first.signals[name].measurable else f"{name} (ground truth)"
-        yield Group(title, [chart(run.attrs["label"], x, y, each) for run, each in zip(shown, curves)])
+        panels = [Panel(run.attrs["label"], each) for run, each in zip(shown, curves)]
+        yield Group(title, draw_charts(x, y, panels))
 
 
-def _in_time(signal: Signal, rate: float, seconds: float) -> list[Curve]:
+def _in_time(signal: Signal, rate: float, seconds: float) -> list[Series]:
     values = signal.values[: max(2, round(seconds * rate)), :_MOST_CHANNELS]
     names = signal.channels if values.shape[1] > 1 else [""]
-    return [Curve(1e3 * np.arange(len(values)) / rate, column, name) for column, name in zip(values.T, names)]
+    return [
+        Series(1e3 * np.arange(len(values)) / rate, column, name) for column, name in zip(values.T, names)
+    ]
 
 
 def order_spectra(runs: Sequence[Run], healthy: str | None, machine: "Machine") -> Iterator[Group]:
@@ -141,7 +144,7 @@ def order_spectra(runs: Sequence[Run], healthy: str | None, machine: "Machine") 
             marks.append([(order, f"order {order}") for order in lines])
         x = Axis("order of the rotation", -highest - 1 if signed else 0, highest + 1, whole=True)
         for column, channel in enumerate(["space vector"] if signed else signal.channels[:_MOST_CHANNELS]):
-            curves = [Curve(orders, amplitude[column], style="stems") for amplitude in amplitudes]
+            curves = [Series(orders, amplitude[column], kind="stems") for amplitude in amplitudes]
             yield _against_healthy(
                 f"{name}, {channel}", _quantity(name, signal), x, shown, curves, healthy, marks
             )
@@ -159,23 +162,29 @@ def frequency_spectra(runs: Sequence[Run], healthy: str | None) -> Iterator[Grou
             spectra.append((hertz[1:], short_spectra(values, length).mean(axis=0)[:, 1:]))
         x = Axis("frequency (Hz)", 0, max(hertz[-1] for hertz, _ in spectra))
         for column, channel in enumerate(signal.channels[:_MOST_CHANNELS]):
-            curves = [Curve(hertz, rows[column]) for hertz, rows in spectra]
+            curves = [Series(hertz, rows[column]) for hertz, rows in spectra]
             yield _against_healthy(
                 f"{name}, {channel}", _quantity(name, signal), x, shown, curves, healthy, [()] * len(shown)
             )
 
 
 def _against_healthy(
-    title: str, quantity: str, x: Axis, runs: list[Run], curves: list[Curve], healthy: str | None, marks: list
+    title: str,
+    quantity: str,
+    x: Axis,
+    runs: list[Run],
+    curves: list[Series],
+    healthy: str | None,
+    marks: list,
 ) -> Group:
-    y, charts = decades(quantity, (curve.y for curve in curves)), []
+    y, panels = log_axis(quantity, (curve.y for curve in curves)), []
     is_known = runs[0].attrs["label"] == healthy
-    sound = [curves[0]._replace(name=str(healthy), style=f"{curves[0].style} healthy")] if is_known else []
+    sound = [curves[0]._replace(name=str(healthy), colour=GRAY)] if is_known else []
     for place, (run, curve, lines) in enumerate(zip(runs, curves, marks)):
         label = run.attrs["label"]
-        own = [] if is_known and not place else [curve._replace(name=label, style=f"{curve.style} faulty")]
-        charts.append(chart(label, x, y, own + sound, lines))
-    return Group(title, charts)
+        own = [] if is_known and not place else [curve._replace(name=label, colour=RED)]
+        panels.append(Panel(label, own + sound, lines))
+    return Group(title, draw_charts(x, y, panels))
 
 
 def images(runs: Sequence[Run]) -> Iterator[tuple[str, list[tuple[str, bytes]]]]:

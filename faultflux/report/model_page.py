@@ -9,7 +9,7 @@ import jinja2
 import numpy as np
 
 from faultflux.errors import InputError
-from faultflux.report.charts import Axis, Chart, Curve, chart, spanning
+from faultflux.report.charts import BLACK, BLUE, Axis, Chart, Panel, Series, draw_charts, linear_axis
 from faultflux.report.rendering import percent, render
 from faultflux.train.model_folder import FORMAT_VERSION, read_manifest
 
@@ -75,34 +75,40 @@ def _mistakes(results: Results) -> list[tuple[str, str, int]]:
 def _curves(fit: Results) -> Iterator[Chart]:
     if history := fit.get("history"):
         epochs = [row["epoch"] for row in history]
-        x, kept = spanning("epoch", [epochs], whole=True), [(fit["best_epoch"], "epoch kept")]
+        x, kept = linear_axis("epoch", [epochs], whole=True), [(fit["best_epoch"], "epoch kept")]
         for key in ("accuracy", "loss"):
             curves = [
-                Curve(epochs, [row[prefix + key] for row in history], name, f"colour{place} bold")
-                for place, (prefix, name) in enumerate((("", "training"), ("validation_", "validation")))
+                Series(epochs, [row[prefix + key] for row in history], name, "bold")
+                for prefix, name in (("", "training"), ("validation_", "validation"))
             ]
-            top = 1.0 if key == "accuracy" else spanning("", (curve.y for curve in curves)).high
-            yield chart(key.capitalize(), x, Axis(key, 0, top), curves, kept)
+            top = 1.0 if key == "accuracy" else linear_axis("", (curve.y for curve in curves)).high
+            yield from draw_charts(x, Axis(key, 0, top), [Panel(key.capitalize(), curves, kept)])
     if search := fit.get("search"):
-        best = Curve(np.arange(len(search)), np.array(search), style="colour0 bold")
+        best = Series(np.arange(len(search)), np.array(search), kind="bold")
         y = Axis(fit["objective"], 0, 1.1 * max(search) or 1)
-        yield chart("The beetles' search for the forest", spanning("round", [best.x], whole=True), y, [best])
+        x = linear_axis("round", [best.x], whole=True)
+        yield from draw_charts(x, y, [Panel("The beetles' search for the forest", [best])])
 
 
 def _calibration(levels: Results) -> Iterator[Chart]:
     for key, level in levels.items():
         stated, right = ([row[name] for row in level["bins"]] for name in ("confidence", "accuracy"))
-        curves = [Curve([0, 1], [0, 1], "ideal", "limit"), Curve(stated, right, style="colour0 dots")]
+        curves = [
+            Series([0, 1], [0, 1], "ideal", "dashed", BLACK),
+            Series(stated, right, kind="dots", colour=BLUE),
+        ]
         title = f"{key.replace('_', ' ').capitalize()}: off by {percent(level['ece'])}"
-        yield chart(title, Axis("stated probability", 0, 1), Axis("share right", 0, 1), curves)
+        yield from draw_charts(
+            Axis("stated probability", 0, 1), Axis("share right", 0, 1), [Panel(title, curves)]
+        )
 
 
 def _severities(severity: Results) -> Iterator[Chart]:
     for row in severity.get("by_class", [])[:MOST_CLASSES]:
-        x = spanning("true severity", [0, row["true"], row["estimated"]])
-        ideal = Curve([x.low, x.high], [x.low, x.high], "ideal", "limit")
-        estimates = Curve(row["true"], row["estimated"], style="colour0 dots")
-        yield chart(row["label"], x, x._replace(title="estimated"), [ideal, estimates])
+        x = linear_axis("true severity", [0, row["true"], row["estimated"]])
+        ideal = Series([x.low, x.high], [x.low, x.high], "ideal", "dashed", BLACK)
+        estimates = Series(row["true"], row["estimated"], kind="dots", colour=BLUE)
+        yield from draw_charts(x, x._replace(title="estimated"), [Panel(row["label"], [ideal, estimates])])
 
 
 def _pictures(folder: Path, names: list[str]) -> Iterator[tuple[str, bytes]]:

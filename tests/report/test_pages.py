@@ -4,6 +4,7 @@ import subprocess
 import sys
 from html.parser import HTMLParser
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ from faultflux.datasets.detectability import detectability
 from faultflux.fem import load_machine
 from faultflux.generate import generate
 from faultflux.report import report
-from faultflux.report.charts import decades, spanning
+from faultflux.report.charts import Panel, Series, draw_charts, linear_axis, log_axis
 from faultflux.report.fault_lines import terminal_orders, vibration_orders
 from faultflux.store.index import run_index
 
@@ -40,7 +41,7 @@ class Page(HTMLParser):
         attrs = dict(attrs)
         assert tag not in ("script", "link", "iframe") and not any(key.startswith("on") for key in attrs)
         assert attrs.get("src", "data:").startswith("data:") and attrs.get("href", "#").startswith("#")
-        assert "nan" not in attrs.get("d", "")
+        assert "nan" not in attrs.get("d", "") and "url(" not in str(attrs)
         self.sections += [attrs["id"]] if tag == "section" else []
         self.pictures += tag == "img"
         self.charts += attrs.get("class") == "chart"
@@ -187,6 +188,27 @@ def test_bad_input_is_refused_and_nothing_is_lost(tmp_path, capsys, monkeypatch)
 
 @given(st.lists(st.floats(width=32), min_size=1, max_size=5))
 def test_any_values_get_an_axis_with_ticks(values):
-    for axis in (spanning("", [values]), decades("", [values])):
-        assert axis.ticks() and all(0 <= at <= 100 for at, _ in axis.ticks())
-        assert np.isfinite(axis.percent(values)).all()
+    for axis in (linear_axis("", [values]), log_axis("", [values])):
+        (chart,) = draw_charts(axis, axis, [Panel("", [Series(values, values, kind="bold")])])
+        svg = ElementTree.fromstring(chart.svg)
+        assert len(svg.findall(".//text")) >= 2 and "nan" not in chart.svg
+        lines = svg.findall(".//g/path")
+        corners = [word for path in lines for word in path.get("d", "").split() if not word.isalpha()]
+        assert all(0 <= float(place) <= float(svg.get("viewBox").split()[2]) for place in corners)
+
+
+def test_a_chart_keeps_any_words_as_text_and_is_the_same_each_time():
+    words = [*ODD, "a\x1bb"]
+    x, y = (linear_axis(" ".join(words), [[0, 1]]) for _ in "xy")
+    panel = Panel(ODD[1], [Series([0, 1], [0, 1], kind="dots")], [(0.5, ODD[0])])
+    first, again = draw_charts(x, y, [panel, panel])
+    svg = ElementTree.fromstring(first.svg)
+    assert first == again and svg.findtext(".//path/title") == ODD[0]
+    assert sum(" ".join(ODD) in text.text for text in svg.iter("text")) == 2
+
+
+def test_a_long_noisy_curve_gives_a_small_chart():
+    noise = np.random.default_rng(0).standard_normal(32768)
+    x, y = linear_axis("", [0, len(noise)]), linear_axis("", [noise])
+    (chart,) = draw_charts(x, y, [Panel("", [Series(np.arange(len(noise)), noise)])])
+    assert len(chart.svg) < 40_000
