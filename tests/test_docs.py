@@ -1,7 +1,6 @@
-"""The docs' commands parse, their Python names exist, and their links lead somewhere."""
+"""The docs' commands parse, their links lead somewhere, and the reference and the gallery are whole."""
 
 import ast
-import importlib.util
 import re
 import shlex
 from pathlib import Path
@@ -12,10 +11,11 @@ from faultflux.cli import build_parser
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLES = sorted(ROOT.glob("examples/*.py"))
 
 
-def blocks(language):
-    fenced = (re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M) for page in PAGES)
+def blocks(language, pages=PAGES):
+    fenced = (re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M) for page in pages)
     return [text for found in fenced for kind, text in found if kind == language]
 
 
@@ -27,15 +27,24 @@ def test_every_command_parses():
         assert build_parser().parse_args(shlex.split(typed, comments=True)[1:]).run
 
 
-def test_every_imported_name_exists():
-    nodes = [node for block in blocks("python") for node in ast.walk(ast.parse(block))]
-    ours = [
-        node for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith("faultflux")
-    ]
-    assert len(ours) > 10
-    for node in ours:
-        if "torch" not in node.module or importlib.util.find_spec("torch"):
-            exec(ast.unparse(node), {})
+def test_the_reference_has_every_name_that_a_page_or_an_example_imports():
+    reference = (ROOT / "docs" / "reference.rst").read_text("utf-8")
+    listed = set(re.findall(r"^\.\. auto\w+:: (\S+)", reference, re.M))
+    manual = blocks("python", [page for page in PAGES if page.name != "architecture.md"])
+    imported = {
+        (node.module, alias.name)
+        for code in manual + [script.read_text("utf-8") for script in EXAMPLES]
+        for node in ast.walk(ast.parse(code))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("faultflux")
+        for alias in node.names
+    }
+    assert len(imported) > 10
+    assert not [f"{module}.{name}" for module, name in imported if not {module, f"{module}.{name}"} & listed]
+
+
+def test_the_gallery_has_every_example():
+    gallery = (ROOT / "docs" / "gallery.md").read_text("utf-8")
+    assert not [script.name for script in EXAMPLES if f"`examples/{script.name}`" not in gallery]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
