@@ -1,4 +1,7 @@
-"""Datasets: the HDF5 store, importers, windows and splits."""
+"""Using a dataset: its summary, its windows and splits, and what its signals show.
+
+The names that users need of `faultflux.store` and `faultflux.importing` are offered here too.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -28,11 +28,27 @@ _SHUFFLES = 50  # tried when motors hold uneven sets of classes
 
 @dataclass(frozen=True)
 class Split:
+    """Windows divided into three sets.
+
+    Attributes
+    ----------
+    train, validation, test : Windows
+        The sets to fit on, to choose settings on, and to score on.
+    by : str
+        What was kept whole: "motor", "run" or another attribute; or "window" or "time", which keep nothing.
+    held_out : str
+        The condition that only the test set has, such as "speed = 3000"; or empty.
+    leaks : bool
+        Whether windows of one run are in several sets, which flatters a model.
+    description : str
+        What the test set is, in words, to be shown beside every score.
+    """
+
     train: Windows
     validation: Windows
     test: Windows
-    by: str  # "motor", "run", "window", "time" or another attribute
-    held_out: str = ""  # such as "speed = 3000"
+    by: str
+    held_out: str = ""
 
     @property
     def leaks(self) -> bool:
@@ -62,11 +78,33 @@ def split_windows(
     validation: float = 0.2,
     test: float = 0.2,
 ) -> Split:
-    """Deal whole groups to the three parts. `by` defaults to `windows.default_grouping`.
+    """Divide windows into training, validation and test sets, each of which has every class.
 
-    `hold_out` maps attributes to a value, a list of values, or a range written "0.1..0.3". Runs that match
-    are never trained or validated on, and only they are tested on: those of the test motors when `by` is
-    `motor`, and all of them when it is `run`. A ramp that passes through such a value is left out.
+    Parameters
+    ----------
+    windows : Windows
+        From `load_windows`.
+    by : str, optional
+        What to keep whole: "motor", "run" or any other attribute of the runs. By default it is "motor", or
+        "run" for recordings that name no motors. "window" shuffles the windows, and "time" tests on the end
+        of each run; both leak.
+    hold_out : mapping, optional
+        From an attribute to a value, a list of values, or a range written "0.1..0.3". Runs that match are
+        never trained or validated on, and only they are tested on: those of the test motors when `by` is
+        "motor", and all of them when it is "run". A ramp that passes through such a value is left out.
+    seed : int
+        From 0 to 2**32 - 1. It decides which motor or run goes where.
+    validation, test : float
+        The shares of those sets.
+
+    Returns
+    -------
+    Split
+
+    Raises
+    ------
+    InputError
+        If a class has too few motors or runs for three sets.
     """
     by = by or windows.default_grouping
     if not (validation > 0 and test > 0 and validation + test < 1):
@@ -86,7 +124,26 @@ def split_windows(
 def cross_validation(
     windows: Windows, by: str | None = None, folds: int = 5, seed: int = 0, validation: float = 0.2
 ) -> list[Split]:
-    """Splits in which every window is tested once. `validation` is a share of what a fold does not test."""
+    """Divide windows several times, so that each is tested once.
+
+    Parameters
+    ----------
+    windows : Windows
+        From `load_windows`.
+    by : str, optional
+        What to keep whole: "motor", "run" or any other attribute of the runs. By default it is "motor", or
+        "run" for recordings that name no motors.
+    folds : int
+        How many splits to make.
+    seed : int
+        From 0 to 2**32 - 1.
+    validation : float
+        The validation set's share of what a fold does not test.
+
+    Returns
+    -------
+    list of Split
+    """
     by = by or windows.default_grouping
     if by == "time":
         raise InputError("--folds does not go with --split time, which tests the end of each run")

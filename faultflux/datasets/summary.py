@@ -18,7 +18,19 @@ CACHED_FROM = 2000  # runs; HDF5 takes about 0.3 ms to find each one's attribute
 def info(path: str | Path) -> dict[str, Any]:
     """Summarise a dataset from its attributes, without reading any signal.
 
-    A large one's summary is kept in the cache until the file changes.
+    From 2,000 runs on, the summary is kept in the cache until the file changes.
+
+    Parameters
+    ----------
+    path : str or Path
+        The dataset.
+
+    Returns
+    -------
+    dict
+        `file`, `format_version`, `faultflux_version`, the numbers of `runs` and `motors`, the `seconds` of
+        signal, `classes` (the runs of each), `sample_rates` (Hz), `signals` (each one's units and channels,
+        and whether it is measurable), `failed` (the runs left out) and `study` (None for recordings).
     """
     with open_dataset(path) as file:
         summary = _cached_summary(file) if len(file["runs"]) >= CACHED_FROM else _summary(file)

@@ -27,7 +27,7 @@ _ENOUGH_WINDOWS = 2000  # the default hop shrinks until a small dataset gives th
 
 @dataclass(frozen=True)
 class Part:
-    """One signal of a window."""
+    """One signal of a window: its name, its channels' names and their unit."""
 
     signal: str
     channels: tuple[str, ...]
@@ -36,16 +36,34 @@ class Part:
 
 @dataclass(frozen=True)
 class Windowing:
-    """How windows were cut. A model keeps this, so that new recordings can be cut alike."""
+    """How windows were cut. A model keeps this, so that new recordings can be cut alike.
 
-    signal: str  # several are joined by "+"
+    Attributes
+    ----------
+    signal : str
+        Its name; the names of several are joined by "+".
+    channels : tuple of str
+        A name for each row of a window.
+    units : str
+        One unit for each signal.
+    length, hop : int
+        The samples in a window, and from the start of one to the next.
+    sample_rate : float
+        In Hz.
+    bandwidth : float or None
+        In Hz, of the low-pass filter that resampled runs went through.
+    parts : tuple
+        Each signal's name, channels and unit, where a window stacks several signals.
+    """
+
+    signal: str
     channels: tuple[str, ...]
     units: str
-    length: int  # samples
-    hop: int  # samples
-    sample_rate: float  # Hz
-    bandwidth: float | None = None  # Hz; the low-pass filter that recordings of mixed rates went through
-    parts: tuple[Part, ...] = ()  # where a window stacks the channels of several signals
+    length: int
+    hop: int
+    sample_rate: float
+    bandwidth: float | None = None
+    parts: tuple[Part, ...] = ()
 
     @property
     def signals(self) -> dict[str, Part]:
@@ -69,14 +87,35 @@ class Windowing:
 
 @dataclass(frozen=True, eq=False)
 class Windows:
+    """Windows of a dataset, which are read from disk only when they are needed.
+
+    Indexing with a slice, a mask or a list gives a selection, which is a `Windows` too. It holds no open
+    file, so it can be pickled and sent to workers.
+
+    Attributes
+    ----------
+    path : Path
+        The dataset.
+    windowing : Windowing
+        The `signal`, `channels`, `units`, `length` and `hop` (samples) and `sample_rate` (Hz) of the windows.
+    classes : tuple of str
+        The labels, in alphabetical order.
+    runs : tuple of dict
+        Each run's attributes and its `name`. A selection keeps them all.
+    study : dict or None
+        The study that generated the dataset; None for recordings.
+    run, start, labels : ndarray of int
+        For each window, its run's place in `runs`, its first sample, and its class's place in `classes`.
+    """
+
     path: Path
     windowing: Windowing
     classes: tuple[str, ...]
-    runs: tuple[dict[str, Any], ...]  # each run's attributes and its `name`; a selection keeps them all
-    study: dict[str, Any] | None  # None for measured recordings
-    run: np.ndarray  # for each window, its place in `runs`
-    start: np.ndarray  # for each window, its first sample
-    labels: np.ndarray  # for each window, its place in `classes`
+    runs: tuple[dict[str, Any], ...]
+    study: dict[str, Any] | None
+    run: np.ndarray
+    start: np.ndarray
+    labels: np.ndarray
     reader: SampleReader | JoinedReader
 
     def __len__(self) -> int:
@@ -142,7 +181,23 @@ class Windows:
         return (self.start - first[self.run]) / (last - first)[self.run]
 
     def arrays(self, groups: str | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """X, y and groups for scikit-learn. X is (n, channels, length), and y indexes `classes`."""
+        """Read all the windows, in the form that scikit-learn takes.
+
+        Parameters
+        ----------
+        groups : str, optional
+            The attribute of the runs that makes a group, or "run". By default it is "motor", or "run" for
+            recordings that name no motors.
+
+        Returns
+        -------
+        X : ndarray of float32
+            Of shape (windows, channels, length), in the signal's unit.
+        y : ndarray of int
+            Each window's place in `classes`.
+        groups : ndarray of int
+            Each window's group, for `GroupKFold` and its like.
+        """
         return self.read(), self.labels, self.groups(groups)
 
     def balanced(self, count: int, rng: np.random.Generator) -> "Windows":
@@ -162,13 +217,34 @@ def load_windows(
     prefer: str = "current",
     rate: float | None = None,
 ) -> Windows:
-    """Index the windows of a dataset.
+    """Cut the runs of a dataset into windows. No window is read yet.
 
-    `length` may be a function of the sample rate and the shortest run's samples. `signal` is one name,
-    several, or "all". Each must be measurable and in every run; left out, it is `prefer`, or else the other
-    of current and vibration. `channels` are names, or positions from 1, in the first signal. `hop` defaults
-    to half a window, and to as little as a sixteenth for a small dataset. Runs of mixed rates are filtered
-    alike and taken at the lowest rate, unless `rate` (Hz) names another.
+    Windows start after a fault's onset. Where a motor failed to reach an operating point in one class, that
+    point is left out in all, since the gap would tell the classes apart.
+
+    Parameters
+    ----------
+    path : str or Path
+        The dataset.
+    length : int or callable
+        The samples in a window, or a function of the sample rate and the shortest run's samples.
+    hop : int, optional
+        The samples from one window's start to the next. By default it is half a window, and as little as a
+        sixteenth for a small dataset.
+    signal : str or sequence of str, optional
+        One name, several, or "all". Each must be measurable and in every run.
+    channels : sequence of str, optional
+        Names, or positions from 1, in the first signal. By default, all.
+    prefer : str
+        The signal to take if none is named. If the runs lack it, they give current or vibration.
+    rate : float, optional
+        The rate to resample to, in Hz. By default, runs of mixed rates are filtered alike and taken at the
+        lowest.
+
+    Returns
+    -------
+    Windows
+        In the order of the runs' names.
     """
     for key, value, least in (("window", length, 2), ("hop", hop, 1)):
         if value is not None and not callable(value) and value < least:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from faultflux.datasets.windows import Part
+from faultflux.importing.names import sensor_name
 from faultflux.importing.readers.units import SIGNAL_UNITS, convert, spelling
-from faultflux.importing.selection import sensor_name
 from faultflux.store.channels import matching_columns
 from faultflux.store.dataset import Signal, channel_units
 

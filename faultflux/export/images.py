@@ -8,8 +8,6 @@ import csv
 import dataclasses
 import json
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -20,20 +18,16 @@ from tqdm import tqdm
 from faultflux import __version__
 from faultflux.datasets.splits import Split
 from faultflux.datasets.windows import Windows
-from faultflux.errors import InputError
+from faultflux.export.image_folder import FORMAT, INDEX, MANIFEST, PARTS
 from faultflux.export.names import as_cell, as_file_name, distinct
-from faultflux.files import claim_folder, draft_folder
 from faultflux.train.registry import encoder_for
 
-FORMAT = "faultflux-images"
-PARTS = ("train", "validation", "test")
 LONGEST_WINDOW = 4096  # samples; most images grow with its square
-_INDEX, _MANIFEST = "index.csv", "export.json"
 _WINDOWS_AT_ONCE = 16  # for one thread
 _SAMPLE_WINDOWS = 300  # that set the scale
 
 
-class Painter:
+class ImageWriter:
     """Saves the images of a split's windows."""
 
     def __init__(self, split: Split, encoder: str, size: int | None, seed: int) -> None:
@@ -74,7 +68,7 @@ class Painter:
             for first in range(0, len(getattr(self.split, part)), _WINDOWS_AT_ONCE)
         )
         with (
-            (folder / _INDEX).open("w", encoding="utf-8-sig", newline="") as file,
+            (folder / INDEX).open("w", encoding="utf-8-sig", newline="") as file,
             tqdm(total=self.count, unit="image", delay=1, disable=None if progress else True) as bar,
         ):
             index = csv.writer(file)
@@ -82,7 +76,7 @@ class Painter:
             for rows in Parallel(jobs, backend="threading", return_as="generator")(tasks):
                 index.writerows([as_cell(x) if isinstance(x, str) else x for x in row] for row in rows)
                 bar.update(len(rows))
-        (folder / _MANIFEST).write_text(json.dumps(self.manifest, indent=1) + "\n", encoding="utf-8")
+        (folder / MANIFEST).write_text(json.dumps(self.manifest, indent=1) + "\n", encoding="utf-8")
 
     def _save(self, folder: Path, part: str, windows: Windows) -> list[list]:
         rows = []
@@ -102,40 +96,3 @@ class Painter:
         levels = planes.clip(0, 255, out=planes).round(out=planes).astype(np.uint8)
         image = Image.fromarray(levels[0] if len(levels) == 1 else np.moveaxis(levels, 0, -1))
         return image.resize((self.size, self.size), Image.Resampling.BILINEAR) if self.size else image
-
-
-def refuse_existing_folder(folder: Path, force: bool) -> None:
-    """Stop unless `folder` is new or empty, or is an export whose replacement would lose nothing else."""
-    claim_folder(folder, "an export", force, _check_older_export)
-
-
-def _check_older_export(folder: Path) -> None:
-    try:
-        if json.loads((folder / _MANIFEST).read_bytes())["format"] != FORMAT:
-            raise ValueError
-        with (folder / _INDEX).open(encoding="utf-8-sig", newline="") as file:
-            listed = {row["file"] for row in csv.DictReader(file)}
-    except (OSError, ValueError, LookupError, TypeError, csv.Error):
-        raise InputError(
-            f"{folder}: is no folder of exported images, so --force does not replace it"
-        ) from None
-    for path in (path for part in PARTS for path in (folder / part).rglob("*")):
-        if path.relative_to(folder).as_posix() not in listed and not path.is_dir():
-            raise InputError(f"{path}: is not part of the export, and would be lost; move it away first")
-
-
-@contextmanager
-def folder_written_whole(folder: Path, force: bool) -> Iterator[Path]:
-    """Yield a draft beside `folder`, which takes the place of an older export if the block succeeds."""
-    folder = folder.resolve()
-    with draft_folder(folder) as draft:
-        yield draft
-        refuse_existing_folder(folder, force)  # another job may have finished meanwhile
-        if not folder.exists():
-            draft.rename(folder)
-            return
-        for name in (_MANIFEST, _INDEX, *PARTS):
-            if (folder / name).exists():
-                (folder / name).rename(draft / f"older {name}")
-        for name in (*PARTS, _INDEX, _MANIFEST):
-            (draft / name).rename(folder / name)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import h5py
 
 from faultflux.errors import InputError
+from faultflux.export.image_folder import folder_written_whole, refuse_existing_folder
 from faultflux.files import refuse_existing, written_new
 from faultflux.store.dataset import open_dataset
 
@@ -17,12 +18,36 @@ CURRENT_STEP = 2.5  # of a study's map; a controller is tuned on this lattice, s
 
 
 class Exported(NamedTuple):
+    """What an export wrote.
+
+    Attributes
+    ----------
+    paths : tuple of Path
+        The files, or the folder of images.
+    summary : str
+        What they hold, in words.
+    """
+
     paths: tuple[Path, ...]
-    summary: str  # what they hold, in words
+    summary: str
 
 
 def export(source: str | Path, output: str | Path, **options: Any) -> Exported:
-    """Export a dataset or a machine, in the form that the name of `output` asks for."""
+    """Export a dataset or a machine's flux map, in the form that the name of `output` asks for.
+
+    Parameters
+    ----------
+    source : str or Path
+        A dataset, a machine's TOML file, or the name of a built-in machine.
+    output : str or Path
+        A .mat, .parquet or .csv file. For a dataset's images, a name that has no suffix or ends in a slash.
+    **options
+        Those of `export_dataset`, `export_images` or `export_flux_map`, whichever applies.
+
+    Returns
+    -------
+    Exported
+    """
     job: Callable[..., Exported] = export_dataset
     suffix, what = Path(output).suffix.lower(), "a dataset's samples"
     if Path(source).suffix.lower() not in (".h5", ".hdf5") and not h5py.is_hdf5(source):
@@ -54,27 +79,43 @@ def export_dataset(
     force: bool = False,
     progress: bool = False,
 ) -> Exported:
-    """Write all signals, or those named, to a MAT, Parquet or CSV file.
+    """Write a dataset's samples and attributes to a MAT, Parquet or CSV file.
 
-    Beside NAME.parquet or NAME.csv, a table NAME.runs.parquet or NAME.runs.csv holds the runs' attributes.
+    Parameters
+    ----------
+    data : str or Path
+        The dataset.
+    output : str or Path
+        Its suffix sets the format. Beside NAME.parquet or NAME.csv, a second table NAME.runs.parquet or
+        NAME.runs.csv holds the runs' attributes.
+    signal : str or sequence of str
+        By default, all, ground truth included.
+    force : bool
+        Replace an earlier export.
+    progress : bool
+        Show a progress bar on a terminal.
+
+    Returns
+    -------
+    Exported
     """
-    from faultflux.export.runs import Runs
+    from faultflux.export.run_reader import RunReader
 
     path = _checked_file(output, data, force)
     with open_dataset(data) as file:
-        runs = Runs(file, [signal] if isinstance(signal, str) else signal, progress)
+        runs = RunReader(file, [signal] if isinstance(signal, str) else signal, progress)
         summary = f"{len(runs.names)} run{'s' * (len(runs.names) != 1)}"
         if path.suffix.lower() == ".mat":
-            from faultflux.export.matlab import write_runs
+            from faultflux.export.dataset_mat import write_runs
 
             with written_new(path, force) as draft:
                 write_runs(draft, runs)
             return Exported((path,), summary)
 
-        from faultflux.export.tables import Tables
+        from faultflux.export.dataset_tables import DatasetTables
 
         beside = _checked_file(path.with_suffix(f".runs{path.suffix}"), data, force)
-        tables = Tables(runs)
+        tables = DatasetTables(runs)
         with written_new(path, force) as samples, written_new(beside, force) as attributes:
             tables.write_runs(attributes)
             tables.write_samples(samples)
@@ -100,8 +141,38 @@ def export_images(
 ) -> Exported:
     """Write a PNG file for each window and channel, in folders by split and class.
 
-    The options are those of `train`, and give the same split, but windows overlap only if `hop` says so.
-    `size` scales the images to a square of so many pixels.
+    With the options of a training, each motor or recording goes to the same set as in that training.
+
+    Parameters
+    ----------
+    data : str or Path
+        The dataset.
+    output : str or Path
+        The folder to write.
+    encoder : str
+        How a window becomes an image, such as "autocorrelation", "swt" or "mgadf".
+    signal : str or sequence of str, optional
+        By default, the one that the encoder was made for.
+    channels : sequence of str, optional
+        Names, or positions from 1. By default, all.
+    window : int, optional
+        The samples in a window, up to 4,096. By default, the encoder's own.
+    hop : int, optional
+        The samples from one window's start to the next. By default, windows do not overlap.
+    split, hold_out, seed
+        The `by`, `hold_out` and `seed` of `split_windows`.
+    size : int, optional
+        Scale each image to a square of so many pixels.
+    jobs : int, optional
+        How many threads to use. By default, one for each core.
+    force : bool
+        Replace an earlier export.
+    progress : bool
+        Show a progress bar on a terminal.
+
+    Returns
+    -------
+    Exported
     """
     from faultflux.datasets.splits import split_windows
     from faultflux.datasets.windows import load_windows
@@ -114,12 +185,12 @@ def export_images(
     for key, (value, low, high) in limits.items():
         if value is not None and not low <= value <= high:
             raise InputError(f"{key}: must be from {low} to {high}, not {value}")
-    images.refuse_existing_folder(Path(output), force)
+    refuse_existing_folder(Path(output), force)
     windows = load_windows(data, length, length if hop is None else hop, signal, channels, encoding.signal)
-    painter = images.Painter(split_windows(windows, split, hold_out, seed), encoder, size, seed)
-    with images.folder_written_whole(Path(output), force) as draft:
-        painter.write(draft, jobs or -1, progress)
-    return Exported((Path(output),), f"{painter.count} images; the test set is {painter.split.description}")
+    writer = images.ImageWriter(split_windows(windows, split, hold_out, seed), encoder, size, seed)
+    with folder_written_whole(Path(output), force) as draft:
+        writer.write(draft, jobs or -1, progress)
+    return Exported((Path(output),), f"{writer.count} images; the test set is {writer.split.description}")
 
 
 def export_flux_map(

@@ -20,23 +20,23 @@ _CELL, _STRUCT, _CHAR, _LOGICAL = 1, 2, 4, 0x209  # array classes
 _NUMBERS = {"<f4": (7, 7), "<f8": (6, 9), "u1": (_LOGICAL, _UINT8)}  # array class and data type
 _FIELD_BYTES = 64
 
-Parts = list[bytes | memoryview]
+Chunks = list[bytes | memoryview]
 
 
 def write_variables(path: Path, variables: Iterable[tuple[str, Any]]) -> None:
-    """Tables become structs, lists of text cells, other lists rows, and whole numbers doubles."""
+    """DatasetTables become structs, lists of text cells, other lists rows, and whole numbers doubles."""
     with path.open("wb") as file:
         file.write(_HEADER)
         for name, value in variables:
             file.writelines(_matrix(value, name))
 
 
-def _element(data_type: int, *parts: bytes | memoryview) -> Parts:
+def _element(data_type: int, *parts: bytes | memoryview) -> Chunks:
     size = sum(map(len, parts))
     return [struct.pack("<II", data_type, size), *parts, bytes(-size % 8)]
 
 
-def _matrix(value: Any, name: str = "") -> Parts:
+def _matrix(value: Any, name: str = "") -> Chunks:
     kind, shape, content = _content(value)
     flags = _element(_UINT32, struct.pack("<II", kind, 0))
     dimensions = _element(_INT32, struct.pack(f"<{len(shape)}i", *shape))
@@ -44,7 +44,7 @@ def _matrix(value: Any, name: str = "") -> Parts:
     return _element(_MATRIX, opening, *content)
 
 
-def _content(value: Any) -> tuple[int, tuple[int, ...], Parts]:
+def _content(value: Any) -> tuple[int, tuple[int, ...], Chunks]:
     if isinstance(value, str):
         is_wide = max(value, default="") > "\uffff"  # readers disagree on the length of a surrogate pair
         data_type, encoding = (_UTF32, "utf-32-le") if is_wide else (_UTF16, "utf-16-le")

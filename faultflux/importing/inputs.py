@@ -1,4 +1,4 @@
-"""The files that a job imports, and the names of their runs."""
+"""The files that are to be imported, and the names of their runs."""
 
 import glob
 import os

@@ -24,7 +24,7 @@ _RESERVED = ("source_file", "reason")
 
 
 @dataclass(frozen=True)
-class Entry:
+class LabelRow:
     line: int
     file: str  # with forward slashes
     attrs: dict[str, Any]  # label, and those of motor, sample_rate and the other columns that are filled
@@ -39,15 +39,15 @@ class Labels:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._by_name: dict[str, list[Entry]] = defaultdict(list)
-        self._by_path: dict[str, list[Entry]] = defaultdict(list)
+        self._by_name: dict[str, list[LabelRow]] = defaultdict(list)
+        self._by_path: dict[str, list[LabelRow]] = defaultdict(list)
         self._folders: set[str] = set()
         for entry in _entries(path):
             self._folders.update(_folded(entry.file).split("/")[:-1])
             self._by_name[_folded(entry.file.rpartition("/")[2])].append(entry)
             self._by_path[os.path.realpath(path.parent / entry.file)].append(entry)
 
-    def entry_for(self, file: Path) -> Entry | None:
+    def entry_for(self, file: Path) -> LabelRow | None:
         """The row with the file's path from the table, or else the one whose path or name ends the file's."""
         found = self._by_path.get(os.path.realpath(file))
         if not found:
@@ -67,7 +67,7 @@ class Labels:
             raise InputError(f"line {found[0].line}: '{found[0].file}' has no label")
         return found[0] if found else None
 
-    def _could_be_copy(self, file: Path, entry: Entry) -> bool:
+    def _could_be_copy(self, file: Path, entry: LabelRow) -> bool:
         """Whether a file of a row's name, in another folder than the row's, may be that row's file."""
         listed = self.path.parent / entry.file
         if listed.is_file():
@@ -83,7 +83,7 @@ def _headings(row: Row) -> list[str]:
     return [key if key in _TEXT_COLUMNS else cell for key, cell in zip(keys, row.cells)]
 
 
-def _entries(path: Path) -> list[Entry]:
+def _entries(path: Path) -> list[LabelRow]:
     for rows, separator in readings(path):
         for row in itertools.islice(rows, HEADER_WITHIN):
             if {"file", "label"} <= set(headings := _headings(row)):
@@ -102,7 +102,7 @@ def _check_headings(headings: list[str], line: int) -> None:
             )
 
 
-def _read_rows(rows: list[Row], headings: list[str], separator: str) -> list[Entry]:
+def _read_rows(rows: list[Row], headings: list[str], separator: str) -> list[LabelRow]:
     rows = [row for row in rows if cell_at(row.cells, headings.index("file"))]
     numeric = [index for index, heading in enumerate(headings) if heading and heading not in _TEXT_COLUMNS]
     numbers = [Row(row.line, [cell_at(row.cells, index) for index in numeric]) for row in rows]
@@ -127,7 +127,7 @@ def _read_rows(rows: list[Row], headings: list[str], separator: str) -> list[Ent
         attrs = {key: value for key, value in attrs.items() if words(key) != ["sample", "rate"]}
         if rate := _sample_rate(cells, decimal, row.line):
             attrs["sample_rate"] = rate
-        entries.append(Entry(row.line, attrs.pop("file").replace("\\", "/"), attrs))
+        entries.append(LabelRow(row.line, attrs.pop("file").replace("\\", "/"), attrs))
     return entries
 
 

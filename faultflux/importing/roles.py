@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from faultflux.importing.readers.channel import Channel, Role
+from faultflux.importing.readers.channel import Channel, ChannelRole
 from faultflux.importing.readers.rates import named_rate, names_rate, sole_rate
 from faultflux.importing.readers.units import HERTZ, SECONDS, spelling
 
@@ -47,14 +47,14 @@ def assign_roles(channels: list[Channel]) -> None:
         for channel in table:
             channel.role = channel.role or _role_by_name(channel)
         _find_unnamed_axes(table)
-        if rate := sole_rate(filter(None, (_column_rate(c) for c in table if c.role is Role.LABEL))):
+        if rate := sole_rate(filter(None, (_column_rate(c) for c in table if c.role is ChannelRole.LABEL))):
             for channel in table:
                 channel.rate = channel.rate or rate
-        if any(channel.role is Role.TIME for channel in table):
+        if any(channel.role is ChannelRole.TIME for channel in table):
             for channel in table:  # the supply's frequency during a run-up
-                channel.role = Role.SIGNAL if channel.role is Role.FREQUENCY else channel.role
-    timed = {len(channel.values) for channel in channels if channel.role is Role.TIME}
-    spectral = {len(channel.values): channel for channel in channels if channel.role is Role.FREQUENCY}
+                channel.role = ChannelRole.SIGNAL if channel.role is ChannelRole.FREQUENCY else channel.role
+    timed = {len(channel.values) for channel in channels if channel.role is ChannelRole.TIME}
+    spectral = {len(channel.values): channel for channel in channels if channel.role is ChannelRole.FREQUENCY}
     for channel in channels:
         axis = None if len(channel.values) in timed else spectral.get(len(channel.values))
         if axis:
@@ -65,26 +65,26 @@ def assign_roles(channels: list[Channel]) -> None:
             channel.problem = channel.problem or f"{SPECTRUM}, by its name"
 
 
-def _role_by_name(channel: Channel) -> Role | None:
+def _role_by_name(channel: Channel) -> ChannelRole | None:
     if channel.values.dtype.kind == "c":
-        return Role.SIGNAL
+        return ChannelRole.SIGNAL
     parts, unit = words(channel.name), spelling(channel.unit)
     name = " ".join(parts)
     if (unit in HERTZ or (not unit and _FREQUENCY.fullmatch(name))) and _rises(channel.values):
-        return Role.FREQUENCY
+        return ChannelRole.FREQUENCY
     timely = bool(_TIME_WORDS.intersection(parts)) or bool(re.fullmatch(r"time ?(stamp|[mun]?s(ec)?)", name))
     if timely and all(part in _TIME_WORDS or part in SECONDS or part == "stamp" for part in parts):
-        return Role.TIME
+        return ChannelRole.TIME
     in_seconds = spelling(time_unit(channel)) in SECONDS and spelling(time_unit(channel)) != channel.axis_unit
     if (timely or unit in SECONDS or (in_seconds and not unit) or (name == "t" and not unit)) and (
         _rises(channel.values) or _is_ramp(channel.values)
     ):
-        return Role.TIME
+        return ChannelRole.TIME
     if _INDEX.fullmatch(name) and not unit and _counts(channel.values):
-        return Role.INDEX
+        return ChannelRole.INDEX
     is_part_of_stamp = unit in SECONDS or name in _STAMP_PARTS
     if (_LABEL.fullmatch(name) and not unit) or is_part_of_stamp or _column_rate(channel):
-        return Role.LABEL
+        return ChannelRole.LABEL
     return None
 
 
@@ -98,23 +98,23 @@ def _column_rate(channel: Channel) -> float | None:
 
 def _find_unnamed_axes(table: list[Channel]) -> None:
     """A column that climbs in even steps is an axis whatever its name, unless all the others climb too."""
-    has_time = any(channel.role is Role.TIME for channel in table)
+    has_time = any(channel.role is ChannelRole.TIME for channel in table)
     undecided = [channel for channel in table if channel.role is None]
     ramps = [channel for channel in undecided if not channel.unit and _is_ramp(channel.values)]
     if len(ramps) == len(undecided):
         is_axis_alone = len(table) == 1 and table[0].name.lower() in _AXIS_NAMES - {""} and table[0].group
         ramps = ramps if is_axis_alone else []
     for channel in undecided:
-        channel.role = Role.SIGNAL
+        channel.role = ChannelRole.SIGNAL
     for channel in ramps:
         is_whole = not (channel.values[:64] % 1).any()
         is_nameless = " ".join(words(channel.name)) in _AXIS_NAMES or channel.name.isdigit()
         if is_whole and (np.median(np.diff(channel.values[:64])) == 1 or (is_nameless and not has_time)):
-            channel.role = Role.INDEX
+            channel.role = ChannelRole.INDEX
         elif is_nameless and not has_time:
-            channel.role = Role.FREQUENCY if spelling(channel.axis_unit) in HERTZ else Role.TIME
+            channel.role = ChannelRole.FREQUENCY if spelling(channel.axis_unit) in HERTZ else ChannelRole.TIME
         elif channel is table[0] and not has_time:
-            channel.role = Role.INDEX  # an axis, but nothing says that it is time
+            channel.role = ChannelRole.INDEX  # an axis, but nothing says that it is time
 
 
 def _spread(values: np.ndarray) -> np.ndarray:

@@ -2,37 +2,24 @@
 
 import fnmatch
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from faultflux.errors import InputError, suggest
-from faultflux.importing.readers.channel import Channel, Role
+from faultflux.importing.names import plain, sensor_name
+from faultflux.importing.readers.channel import Channel, ChannelRole
 from faultflux.importing.readers.units import split_unit
-from faultflux.importing.readers.variables import RECORDING_PREFIX
 
 SETTING_SIZE = 64  # an array this short, beside one ten times as long, is a setting
 MOST_LISTED = 12
 
 
-def plain(name: str) -> str:
-    """A name without what people vary: case, spacing, quotes, and dots or slashes between levels."""
-    name = unicodedata.normalize("NFKC", name).casefold().replace("'", "").replace(".", "/")
-    return " ".join(name.split()).strip("/")
-
-
-def sensor_name(name: str) -> str:
-    """The part of a name that is the same in every recording: DE_time of X097_DE_time."""
-    prefix = RECORDING_PREFIX.match(name)
-    return plain(name[prefix.end() :] if prefix else name)
-
-
 def name_the_unnamed(channels: list[Channel]) -> None:
     """Number the signals that have no name, or share one within their group."""
     counts: Counter[str] = Counter()
-    paths = Counter(channel.path for channel in channels if channel.role is Role.SIGNAL)
+    paths = Counter(channel.path for channel in channels if channel.role is ChannelRole.SIGNAL)
     for channel in channels:
-        if channel.role is Role.SIGNAL:
+        if channel.role is ChannelRole.SIGNAL:
             counts[channel.group] += 1
             if not channel.name or paths[channel.path] > 1:
                 channel.name = f"{channel.name or 'channel'} {counts[channel.group]}"
@@ -42,7 +29,7 @@ def name_the_unnamed(channels: list[Channel]) -> None:
 
 def choose(channels: list[Channel], choices: Sequence[str | int]) -> list[Channel]:
     """The chosen channels in the order of the choices; with none, all signals of the file's one recording."""
-    signals = [channel for channel in channels if channel.role is Role.SIGNAL and len(channel.values)]
+    signals = [channel for channel in channels if channel.role is ChannelRole.SIGNAL and len(channel.values)]
     if not signals:
         raise InputError("holds no signal" + (f", only {_listed(channels)}" if channels else ""))
     if not choices:
@@ -72,7 +59,7 @@ def _sole_recording(signals: list[Channel], channels: list[Channel]) -> list[Cha
     if not fit:
         return wanted[:1]
     if len({channel.group for channel in wanted}) == 1:
-        timed = {len(channel.values) for channel in channels if channel.role is Role.TIME}
+        timed = {len(channel.values) for channel in channels if channel.role is ChannelRole.TIME}
         if longest in timed:  # and the others are far shorter, as correlations and averages are
             wanted = [c for c in wanted if len(c.values) in timed or len(c.values) > 0.9 * longest]
     if len(_recordings(wanted)) > 1:
@@ -114,8 +101,8 @@ def _matches(choice: str | int, signals: list[Channel], channels: list[Channel])
             return found
         for axis in channels:
             if axis.role and any(is_named(axis) for is_named in by_name):
-                if axis.role in (Role.INDEX, Role.LABEL):
-                    axis.role = Role.SIGNAL  # it only looked like one; the user knows better
+                if axis.role in (ChannelRole.INDEX, ChannelRole.LABEL):
+                    axis.role = ChannelRole.SIGNAL  # it only looked like one; the user knows better
                     return [axis]
                 raise InputError(f"'{choice}' is {axis.role.value}; the signals are {_listed(signals)}")
         if not re.fullmatch(r"-?\d{1,9}", text):

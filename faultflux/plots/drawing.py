@@ -22,7 +22,24 @@ STYLE: dict[Any, Any] = {
 def drawing(
     path: Path | BinaryIO, width: float, height: float, title: str = "", dpi: int = 100
 ) -> Iterator[Figure]:
-    """Yield a figure of this size in inches, and write it to `path`."""
+    """Draw a figure in the style of faultflux's own, in a `with` block that saves it at its end.
+
+    Parameters
+    ----------
+    path : Path or binary file
+        Where to save it. The suffix sets the format, which is otherwise PNG.
+    width, height : float
+        In inches.
+    title : str
+        Shown above the figure.
+    dpi : int
+        Pixels in an inch.
+
+    Yields
+    ------
+    matplotlib.figure.Figure
+        An empty one, with constrained layout.
+    """
     with matplotlib.rc_context(STYLE):
         figure = Figure((width, height), layout="constrained")
         if title:

@@ -13,8 +13,9 @@ from faultflux.datasets.detectability.sampling import MOST_CLASSES
 from faultflux.datasets.summary import tally
 from faultflux.errors import InputError
 from faultflux.plots.drawing import drawing
-from faultflux.report import examples
+from faultflux.report import signal_charts
 from faultflux.report.charts import BLACK, Axis, Chart, Panel, Series, draw_charts, linear_axis, log_axis
+from faultflux.report.example_runs import example_runs
 from faultflux.report.rendering import render
 from faultflux.store.attributes import members
 from faultflux.store.dataset import open_dataset, stored_study
@@ -31,11 +32,11 @@ def dataset_page(path: Path, healthy: str | None = None) -> str:
     with open_dataset(path) as file:
         try:
             study = stored_study(file)
-            contents, runs = _contents(file), examples.example_runs(file, found.healthy)
+            contents, runs = _contents(file), example_runs(file, found.healthy)
         except (LookupError, OSError, ValueError) as error:
             raise InputError(f"{path}: is damaged ({error})") from None
     machine = _machine(path, study)
-    spectra = list(examples.order_spectra(runs, found.healthy, machine)) if machine else []
+    spectra = list(signal_charts.order_spectra(runs, found.healthy, machine)) if machine else []
     errors = {(pair.first, pair.second): pair.error for pair in found.pairs}
     return render(
         "dataset.html",
@@ -53,10 +54,10 @@ def dataset_page(path: Path, healthy: str | None = None) -> str:
         machine=machine,
         fields=_field_pictures(machine) if machine else [],
         runs=runs,
-        waveforms=list(examples.waveforms(runs)),
+        waveforms=list(signal_charts.waveforms(runs)),
         by_order=bool(spectra),
-        spectra=spectra or list(examples.frequency_spectra(runs, found.healthy)),
-        images=list(examples.images(runs)),
+        spectra=spectra or list(signal_charts.frequency_spectra(runs, found.healthy)),
+        images=list(signal_charts.images(runs)),
     )
 
 

@@ -30,10 +30,24 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Signal:
-    values: np.ndarray  # (samples,) or (samples, channels)
+    """One quantity of a run, such as its three currents.
+
+    Attributes
+    ----------
+    values : ndarray
+        Of shape (samples,) or (samples, channels).
+    units : str
+        One unit, or one for each channel, as in "V, A". Empty if the recording stated none.
+    channels : tuple of str
+        A name for each column.
+    measurable : bool
+        True if it went through a sensor, and False for ground truth, which no model is given.
+    """
+
+    values: np.ndarray
     units: str
-    channels: tuple[str, ...]  # one name a column
-    measurable: bool = True  # it went through a sensor; False marks ground truth
+    channels: tuple[str, ...]
+    measurable: bool = True
 
 
 def channel_units(units: str, channels: tuple[str, ...]) -> list[str]:
@@ -44,10 +58,21 @@ def channel_units(units: str, channels: tuple[str, ...]) -> list[str]:
 
 @dataclass(frozen=True)
 class Run:
-    """One recording. A run without signals was left out, and its attributes hold the `reason`."""
+    """One simulation or recording.
+
+    Attributes
+    ----------
+    name : str
+        Unique in its dataset.
+    attrs : mapping
+        Text, numbers and lists of numbers: `label`, `motor`, `sample_rate` (Hz), and what else is known of
+        the operating point and the faults.
+    signals : mapping of str to Signal
+        By name, such as "current". A run that was left out has none, and `attrs` holds its `reason`.
+    """
 
     name: str
-    attrs: Mapping[str, Any]  # text, numbers and arrays of numbers
+    attrs: Mapping[str, Any]
     signals: Mapping[str, Signal]
 
 
@@ -150,7 +175,17 @@ def start_dataset(path: str | Path, **options: Any) -> h5py.File:
 def create_dataset(
     path: str | Path, study: Mapping[str, Any] | None = None, force: bool = False
 ) -> Iterator[h5py.File]:
-    """Yield an empty dataset for `write_run`. It appears at `path` only once the block has succeeded."""
+    """Yield an empty dataset for `write_run`. It appears at `path` only once the block has succeeded.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file to write.
+    study : mapping, optional
+        The resolved study, which marks the dataset as generated.
+    force : bool
+        Replace a file that exists.
+    """
     with written_new(Path(path), force) as draft, start_dataset(draft) as file:
         if study is not None:
             file.attrs["study"] = json.dumps(study)
@@ -158,7 +193,23 @@ def create_dataset(
 
 
 def open_dataset(path: str | Path) -> h5py.File:
-    """Open a dataset for reading, or say why it is none."""
+    """Open a dataset for reading.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file that `generate` or `import_recordings` wrote.
+
+    Returns
+    -------
+    h5py.File
+        To be used in a `with` block. ``file["runs"]`` lists the runs' names.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, cut off, no dataset, or of a newer format.
+    """
     if not Path(path).is_file():
         raise InputError(f"{path}: no such file")
     try:
@@ -175,7 +226,20 @@ def open_dataset(path: str | Path) -> h5py.File:
 
 
 def read_run(file: h5py.File, name: str) -> Run:
-    """Load one run whole."""
+    """Load one run whole.
+
+    Parameters
+    ----------
+    file : h5py.File
+        From `open_dataset`.
+    name : str
+        One of ``file["runs"]``.
+
+    Returns
+    -------
+    Run
+        Its arrays are in memory, so they outlive the file.
+    """
     if name not in file["runs"]:
         raise InputError(f"{file.filename}: no run '{name}'; {suggest(name, list(file['runs'])[:20])}")
     group = file["runs"][name]

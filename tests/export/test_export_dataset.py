@@ -17,7 +17,7 @@ from scipy.io import loadmat
 from faultflux.cli import main
 from faultflux.datasets import Run, Signal, create_dataset
 from faultflux.errors import InputError
-from faultflux.export import export, tables
+from faultflux.export import dataset_tables, export
 from faultflux.store.dataset import write_run
 
 CURRENT = np.random.default_rng(0).normal(size=(50, 3)).astype(np.float32)
@@ -73,7 +73,7 @@ def test_octave_reads_whole_texts(data, tmp_path):
 
 
 def test_parquet(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "GROUP_CELLS", 100)  # so that a run comes in several pieces
+    monkeypatch.setattr(dataset_tables, "GROUP_CELLS", 100)  # so that a run comes in several pieces
     export(data, tmp_path / "out.parquet")
     samples = pq.read_table(tmp_path / "out.parquet")
     assert samples["label"].to_pylist() == ["失磁"] * 50 + ["He"] * 50

@@ -1,22 +1,21 @@
-"""What a dataset's measurable signals show of its faults, before any training; see docs/reports.md."""
+"""What a dataset's measurable signals show of its faults, before any training."""
 
-from faultflux.datasets.detectability.findings import (
+from faultflux.datasets.detectability.analysis import detectability, inseparable_classes
+from faultflux.datasets.detectability.results import (
     CLEAR,
     INSEPARABLE,
+    BestLine,
+    ClassPair,
     Detectability,
-    Line,
-    Pair,
     Visibility,
-    detectability,
-    inseparable_classes,
 )
 
 __all__ = [
     "CLEAR",
     "INSEPARABLE",
+    "BestLine",
+    "ClassPair",
     "Detectability",
-    "Line",
-    "Pair",
     "Visibility",
     "detectability",
     "inseparable_classes",

@@ -21,7 +21,9 @@ _HEALTHY = re.compile(r"he|hc|h|ok|good|normal|baseline|no[ _-]?fault|health.*",
 Item = TypeVar("Item")
 
 
-class Pick(NamedTuple):
+class SampledRun(NamedTuple):
+    """A run that is to be read, and what it is compared with."""
+
     name: str
     label: str
     fold: int  # what is held out together: a motor, or a recording that names none
@@ -33,7 +35,7 @@ def spread(items: Sequence[Item], count: int) -> list[Item]:
     return [items[i] for i in np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)]
 
 
-def pick_runs(file: h5py.File, most_runs: int, most_severities: int = 1) -> list[Pick]:
+def sample_runs(file: h5py.File, most_runs: int, most_severities: int = 1) -> list[SampledRun]:
     """About `most_runs` runs. A swept class has up to `most_severities` for each motor and point."""
     if index := run_index(file):
         return _generated(file, index, most_runs, most_severities)
@@ -52,7 +54,9 @@ def _text(runs: h5py.h5g.GroupID, name: str, key: bytes) -> str:
     return text_attribute(run, key) if key == b"label" or h5py.h5a.exists(run, key) else ""
 
 
-def _generated(file: h5py.File, index: dict[str, RunKey], most_runs: int, most_severities: int) -> list[Pick]:
+def _generated(
+    file: h5py.File, index: dict[str, RunKey], most_runs: int, most_severities: int
+) -> list[SampledRun]:
     """The same motors at the same operating points in every class."""
     names, grids = defaultdict(list), defaultdict(set)
     for name, key in index.items():
@@ -65,7 +69,7 @@ def _generated(file: h5py.File, index: dict[str, RunKey], most_runs: int, most_s
     cells = max(4, most_runs // sum(min(len(grids[label]), most_severities) for label in labels))
     points = spread(points, max(1, cells // min(len(motors), _ENOUGH_MOTORS)))
     motors = motors[: min(MOST_FOLDS, cells // len(points))]
-    random, runs, picks = np.random.default_rng(0), file["runs"].id, []
+    random, runs, sampled = np.random.default_rng(0), file["runs"].id, []
     for label in labels:
         grid = sorted(grids[label], key=lambda grid_point: grid_point or 0)
         for place, point in enumerate(points):
@@ -74,33 +78,33 @@ def _generated(file: h5py.File, index: dict[str, RunKey], most_runs: int, most_s
                 swept = spread(grid, most_severities) if most_severities > 1 else [each_its_own[fold]]
                 for grid_point in swept:
                     for name in names.get(RunKey(label, grid_point, motor, point), ()):
-                        picks.append(Pick(name, _text(runs, name, b"label"), fold, place))
-    return picks
+                        sampled.append(SampledRun(name, _text(runs, name, b"label"), fold, place))
+    return sampled
 
 
-def _recorded(file: h5py.File, names: list[str], most_runs: int) -> list[Pick]:
+def _recorded(file: h5py.File, names: list[str], most_runs: int) -> list[SampledRun]:
     runs, by_label = file["runs"].id, defaultdict(list)
     for index in np.sort(np.random.default_rng(0).permutation(len(names))[:_MOST_LABELS_READ]):
         by_label[_text(runs, names[index], b"label")].append(names[index])
     labels = sorted(by_label, key=lambda label: not _HEALTHY.fullmatch(label))[:MOST_CLASSES]
     motors: dict[str, int] = {}
-    picks = []
+    sampled = []
     for label in labels:
         for place, name in enumerate(spread(by_label[label], max(4, most_runs // len(labels)))):
             motor = _text(runs, name, b"motor")
             fold = motors.setdefault(motor, len(motors)) if motor else place
-            picks.append(Pick(name, label, fold % MOST_FOLDS, 0))
-    return _at_their_speeds(file, picks)
+            sampled.append(SampledRun(name, label, fold % MOST_FOLDS, 0))
+    return _at_their_speeds(file, sampled)
 
 
-def _at_their_speeds(file: h5py.File, picks: list[Pick]) -> list[Pick]:
+def _at_their_speeds(file: h5py.File, sampled: list[SampledRun]) -> list[SampledRun]:
     """Take a stated speed as the operating point, if each class was recorded twice at each."""
-    keys = file["runs"][picks[0].name].attrs if picks else ()
+    keys = file["runs"][sampled[0].name].attrs if sampled else ()
     for key in filter(re.compile("speed|rpm", re.IGNORECASE).search, keys):
-        speeds = [_text(file["runs"].id, pick.name, key.encode()) for pick in picks]
+        speeds = [_text(file["runs"].id, run.name, key.encode()) for run in sampled]
         points = np.unique(speeds, return_inverse=True)[1].tolist()
-        placed = [pick._replace(point=point) for pick, point in zip(picks, points)]
-        folds = Counter((label, point) for label, _, point in {pick[1:] for pick in placed})
-        if len(folds) == len(set(points)) * len({pick.label for pick in picks}) and min(folds.values()) > 1:
+        placed = [run._replace(point=point) for run, point in zip(sampled, points)]
+        folds = Counter((label, point) for label, _, point in {run[1:] for run in placed})
+        if len(folds) == len(set(points)) * len({run.label for run in sampled}) and min(folds.values()) > 1:
             return placed
-    return picks
+    return sampled

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from faultflux.errors import InputError
-from faultflux.importing.readers.body import Body
+from faultflux.importing.readers.body import TableBody
 from faultflux.importing.readers.cells import CLOCK, Row
 from faultflux.importing.readers.dialect import BLANKS, split_line
 
@@ -39,14 +39,14 @@ def _last_line_end(file: BinaryIO, start: int, stop: int) -> int:
     raise InputError(f"has a line of over {BLOCK_BYTES} bytes; save one sample a row")
 
 
-def add_lines(body: Body, lines: list[bytes], first_line: int) -> None:
+def add_lines(body: TableBody, lines: list[bytes], first_line: int) -> None:
     body.add_rows(
         Row(number, split_line(line.decode(errors="replace"), body.separator))
         for number, line in enumerate(lines, first_line)
     )
 
 
-def add_text(body: Body, block: bytes, first_line: int, splits: int = 3) -> int:
+def add_text(body: TableBody, block: bytes, first_line: int, splits: int = 3) -> int:
     """Append a block of whole lines, and return the number of the next line."""
     try:
         return first_line + _add_clean(body, block, first_line)
@@ -61,7 +61,7 @@ def add_text(body: Body, block: bytes, first_line: int, splits: int = 3) -> int:
     return first_line + len(lines)
 
 
-def _add_clean(body: Body, block: bytes, first_line: int) -> int:
+def _add_clean(body: TableBody, block: bytes, first_line: int) -> int:
     """Append a block in which every line has the same form, and return its number of lines."""
     table = _parse(body, _squeezed(block) if body.separator == BLANKS else block)
     if b'"' in block and table.num_rows != len(block.splitlines()):
@@ -82,7 +82,7 @@ def _add_clean(body: Body, block: bytes, first_line: int) -> int:
     return count
 
 
-def _parse(body: Body, block: bytes) -> pa.Table:
+def _parse(body: TableBody, block: bytes) -> pa.Table:
     columns, ignored = body.header.columns, body.header.ignored
     opening = _LINE_END.split(block[:65536], maxsplit=1)[0].decode(errors="replace")
     width = len(split_line(opening, body.separator) if '"' in opening else opening.split(body.separator))

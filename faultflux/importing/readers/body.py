@@ -16,7 +16,7 @@ from faultflux.importing.readers.cells import (
     is_number,
     quantity,
 )
-from faultflux.importing.readers.channel import Channel, Role
+from faultflux.importing.readers.channel import Channel, ChannelRole
 from faultflux.importing.readers.header import Header
 from faultflux.importing.readers.layout import cell_at, is_text
 from faultflux.importing.readers.units import spelling
@@ -29,7 +29,7 @@ _SUMMARY = re.compile(
 )
 
 
-class Body:
+class TableBody:
     """Takes clean blocks of numbers at once, and any other rows one by one, which finds what is wrong."""
 
     def __init__(self, header: Header, decimal: str | None, separator: str, line_word: str = "line") -> None:
@@ -154,7 +154,7 @@ class Body:
             unit = self._cell_units.get(index) or column.unit
             channel = Channel(column.name, values, unit, group, column.rate, axis_unit=column.axis_unit)
             if column.clock:
-                channel.values, channel.unit, channel.role = _unwrapped(values), "s", Role.TIME
+                channel.values, channel.unit, channel.role = _unwrapped(values), "s", ChannelRole.TIME
             channels[index] = channel
         for index in self._problems.keys() - channels.keys():
             channels[index] = Channel(

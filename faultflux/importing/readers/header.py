@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from faultflux.errors import InputError
 from faultflux.importing.readers.cells import Row, is_number, is_sample, quantity
-from faultflux.importing.readers.layout import Layout, cell_at, holds_clock, is_text
+from faultflux.importing.readers.layout import TableLayout, cell_at, holds_clock, is_text
 from faultflux.importing.readers.rates import named_rate, sole_rate, stated_rates
 from faultflux.importing.readers.units import is_unit, split_unit
 
@@ -35,7 +35,7 @@ class Header:
     ignored: set[int]  # columns of text
 
 
-def read_header(layout: Layout, decimal: str) -> Header:
+def read_header(layout: TableLayout, decimal: str) -> Header:
     columns = {index: Column(clock=holds_clock(layout, index)) for index in layout.numbers}
     names, units = _name_rows(layout)
     beside = [_without(row, layout.numbers + layout.texts) for row in layout.samples]
@@ -79,7 +79,7 @@ def _apply_settings(cells: list[str], columns: dict[int, Column]) -> None:
         elif at + 1 in columns:
             values = {index: cell_at(cells, index) for index in following}
             if field == "name" and not all(values.values()):
-                continue  # `Source,bench 2` is about the file
+                continue  # `ChosenChannels,bench 2` is about the file
         else:
             values = dict.fromkeys(following[1:2], cell_at(cells, at + 1))
         for index, value in values.items():
@@ -106,7 +106,7 @@ def _apply_rates(settings: list[Row], columns: dict[int, Column], decimal: str) 
         column.rate = sole_rate(own[index] or shared)
 
 
-def _name_rows(layout: Layout) -> tuple[list[str], list[str]]:
+def _name_rows(layout: TableLayout) -> tuple[list[str], list[str]]:
     """The row of names and the row of units; either may be empty."""
     rows = [
         _uncommented(row.cells)
@@ -150,7 +150,7 @@ def _are_units(cells: list[str], has_names: bool) -> bool:
     return not unknown or (not could_be_phases and 2 * unknown <= len(cells) and has_names)
 
 
-def _are_names(cells: list[str], layout: Layout) -> bool:
+def _are_names(cells: list[str], layout: TableLayout) -> bool:
     """Names head most columns, and are words or channel numbers; a title or a setting is neither."""
     names = [name for index in layout.numbers if (name := cell_at(cells, index))]
     if not names or stated_rates(names, "."):

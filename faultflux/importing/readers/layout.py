@@ -20,7 +20,9 @@ class NoSamples(InputError):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
+    """Which rows of a table are its header, and which columns hold numbers."""
+
     header: list[Row]  # the rows above the samples, without the empty ones
     samples: list[Row]  # the first rows of samples
     numbers: list[int]  # the columns that hold numbers or clock times
@@ -41,7 +43,7 @@ def _leading_word(row: Row) -> str:
     return first if _LETTER.search(first) and is_text(first) else ""
 
 
-def find_layout(read_head: Callable[[int], list[Row]]) -> Layout:
+def find_layout(read_head: Callable[[int], list[Row]]) -> TableLayout:
     """Find the samples. `read_head(n)` gives the first n lines, and is asked for more after a long header."""
     for size in HEAD_SIZES:
         head = read_head(size)
@@ -73,7 +75,7 @@ def find_layout(read_head: Callable[[int], list[Row]]) -> Layout:
         raise NoSamples(f"holds no columns of numbers{_within(head)}")
     samples = rows[start:]
     numbers = _number_columns(samples, shapes[start:], shape, texts)
-    return Layout(rows[:start], samples, numbers, [column for column in texts if column not in numbers])
+    return TableLayout(rows[:start], samples, numbers, [column for column in texts if column not in numbers])
 
 
 def _within(head: list[Row]) -> str:
@@ -153,6 +155,6 @@ def _number_columns(
     return sorted({*shape, *with_holes, *only_missing})
 
 
-def holds_clock(layout: Layout, column: int) -> bool:
+def holds_clock(layout: TableLayout, column: int) -> bool:
     cells = [cell_at(row.cells, column) for row in layout.samples[:5]]
     return 2 * sum(clock_seconds(cell) is not None for cell in cells) > len(cells)

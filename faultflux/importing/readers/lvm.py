@@ -9,9 +9,9 @@ import numpy as np
 
 from faultflux.errors import InputError
 from faultflux.importing.readers.blocks import add_text, whole_lines
-from faultflux.importing.readers.body import Body
+from faultflux.importing.readers.body import TableBody
 from faultflux.importing.readers.cells import clock_seconds, quantity
-from faultflux.importing.readers.channel import Channel, Role
+from faultflux.importing.readers.channel import Channel, ChannelRole
 from faultflux.importing.readers.header import Column, Header
 from faultflux.importing.readers.layout import cell_at
 from faultflux.importing.readers.rates import named_rate
@@ -43,7 +43,7 @@ def read(path: Path) -> list[Channel]:
             segments = _segments(text, separator)
         first = segments[0]
         decimal = first.cell("Decimal_Separator")
-        body = Body(_header(first), decimal if decimal in (".", ",") else None, separator)
+        body = TableBody(_header(first), decimal if decimal in (".", ",") else None, separator)
         body.reserve(segments[-1].end)
         line = 1
         starts: list[int] = []  # the first row of each segment
@@ -136,5 +136,5 @@ def _is_clock(x_values: Channel, starts: list[int]) -> bool:
     restarts = len(starts) > 1 and starts[1] < len(values) and values[starts[1]] == values[0]
     counts = x_values.rate is None and np.array_equal(values[:64], np.arange(len(values[:64])))
     if x_values.unit != "Hz":
-        x_values.role = Role.TIME
+        x_values.role = ChannelRole.TIME
     return not restarts and not counts

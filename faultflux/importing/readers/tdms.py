@@ -8,7 +8,7 @@ import numpy as np
 from nptdms import TdmsChannel, TdmsFile
 
 from faultflux.errors import InputError
-from faultflux.importing.readers.channel import COMPLEX, Channel, Role, seconds_of
+from faultflux.importing.readers.channel import COMPLEX, Channel, ChannelRole, seconds_of
 from faultflux.importing.readers.rates import named_rate, sole_rate
 from faultflux.importing.readers.units import split_unit
 
@@ -65,7 +65,11 @@ def _channel(source: TdmsChannel, levels: list[dict]) -> Channel:
         channel.rate = channel.rate or sole_rate(filter(None, map(named_rate, numbers, numbers.values())))
     kind = channel.values.dtype.kind
     if kind == "M":
-        channel.values, channel.unit, channel.role = seconds_of(np.asarray(channel.values)), "s", Role.TIME
+        channel.values, channel.unit, channel.role = (
+            seconds_of(np.asarray(channel.values)),
+            "s",
+            ChannelRole.TIME,
+        )
     elif kind == "c":
         channel.problem = COMPLEX
     elif (

@@ -7,12 +7,12 @@ from pathlib import Path
 from faultflux.encoding import is_utf16, read_text
 from faultflux.errors import InputError
 from faultflux.importing.readers.blocks import add_lines, add_text, whole_lines
-from faultflux.importing.readers.body import SETTINGS_ROWS, Body
+from faultflux.importing.readers.body import SETTINGS_ROWS, TableBody
 from faultflux.importing.readers.cells import Row, decimal_mark
 from faultflux.importing.readers.channel import Channel
 from faultflux.importing.readers.dialect import BLANKS, find_separator, split_lines
 from faultflux.importing.readers.header import read_header
-from faultflux.importing.readers.layout import Layout, find_layout
+from faultflux.importing.readers.layout import TableLayout, find_layout
 
 TAIL_LINES, TAIL_BYTES = 6, 4096
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -45,7 +45,7 @@ def read(path: Path) -> list[Channel]:
         if head.separator == BLANKS:
             _realign_names(layout, head.lines)
         decimal = decimal_mark(layout.samples, head.separator)
-        body = Body(read_header(layout, decimal or "."), decimal, head.separator)
+        body = TableBody(read_header(layout, decimal or "."), decimal, head.separator)
         body.reserve(size)
         start = layout.samples[0].line - 1
         width = len(layout.samples[-1].cells)
@@ -62,7 +62,7 @@ def read(path: Path) -> list[Channel]:
     return body.channels()
 
 
-def _realign_names(layout: Layout, lines: list[bytes]) -> None:
+def _realign_names(layout: TableLayout, lines: list[bytes]) -> None:
     """Between blanks, a name of several words would shift the names after it. Keep such a row whole."""
     width = len(layout.samples[-1].cells)
     for row in layout.header:

@@ -8,7 +8,7 @@ import numpy as np
 from pyuff import UFF
 
 from faultflux.errors import InputError
-from faultflux.importing.readers.channel import Channel, Role
+from faultflux.importing.readers.channel import Channel, ChannelRole
 from faultflux.importing.readers.rates import named_rate
 
 GENERAL, TIME_RESPONSE = 0, 1  # function types
@@ -55,7 +55,7 @@ def _channels(function: dict[str, Any], title_is_shared: bool) -> list[Channel]:
         name = f"{_stated(function['rsp_ent_name']) or name} {function['rsp_node']}{axis}".strip()
     axis_unit = _stated(function["abscissa_axis_units_lab"])
     unit = _stated(function["ordinate_axis_units_lab"])
-    channel = Channel(name, function["data"], unit, role=Role.SIGNAL, axis_unit=axis_unit)
+    channel = Channel(name, function["data"], unit, role=ChannelRole.SIGNAL, axis_unit=axis_unit)
     kind, abscissa = function["func_type"], function["abscissa_spec_data_type"]
     is_time = kind == TIME_RESPONSE or (kind == GENERAL and abscissa in (0, TIME))
     if not is_time or abscissa == FREQUENCY or np.iscomplexobj(channel.values):
@@ -63,5 +63,5 @@ def _channels(function: dict[str, Any], title_is_shared: bool) -> list[Channel]:
     elif function["x"] is None:
         channel.rate = named_rate("increment", function["abscissa_inc"], axis_unit)
     else:
-        return [Channel("time", function["x"], axis_unit or "s", role=Role.TIME), channel]
+        return [Channel("time", function["x"], axis_unit or "s", role=ChannelRole.TIME), channel]
     return [channel]

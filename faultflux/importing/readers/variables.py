@@ -10,7 +10,14 @@ from collections import defaultdict
 import numpy as np
 
 from faultflux.importing.readers.cells import quantity
-from faultflux.importing.readers.channel import COMPLEX, MOST_CHANNELS, Channel, Role, columns_of, seconds_of
+from faultflux.importing.readers.channel import (
+    COMPLEX,
+    MOST_CHANNELS,
+    Channel,
+    ChannelRole,
+    columns_of,
+    seconds_of,
+)
 from faultflux.importing.readers.rates import named_rate, names_rate, sole_rate
 from faultflux.importing.readers.units import SECONDS, spelling, split_unit
 
@@ -109,5 +116,5 @@ def _channels_of(key: Key, array: np.ndarray, texts: dict[Key, list[str]]) -> li
         if array.dtype.kind == "c":
             channel.problem = COMPLEX
         elif array.dtype.kind in "mM":
-            channel.values, channel.unit, channel.role = seconds_of(channel.values), "s", Role.TIME
+            channel.values, channel.unit, channel.role = seconds_of(channel.values), "s", ChannelRole.TIME
     return channels

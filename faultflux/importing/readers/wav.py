@@ -6,7 +6,7 @@ from pathlib import Path
 import soundfile
 
 from faultflux.errors import InputError
-from faultflux.importing.readers.channel import Channel, Role, columns_of
+from faultflux.importing.readers.channel import Channel, ChannelRole, columns_of
 
 STREAMED = 0x7FFF0000  # a writer that cannot seek back leaves a length of this or more
 _SHORTFALL = re.compile(r"^data\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
@@ -19,5 +19,5 @@ def read(path: Path) -> list[Channel]:
         exact_type = "float64" if file.subtype in ("PCM_32", "DOUBLE") else "float32"
         channels = columns_of(file.read(dtype=exact_type, always_2d=True))
         for channel in channels:
-            channel.rate, channel.role = float(file.samplerate), Role.SIGNAL
+            channel.rate, channel.role = float(file.samplerate), ChannelRole.SIGNAL
     return channels

@@ -13,7 +13,7 @@ import numpy as np
 from python_calamine import CellError, SheetTypeEnum, load_workbook
 
 from faultflux.errors import InputError
-from faultflux.importing.readers.body import SETTINGS_ROWS, Body
+from faultflux.importing.readers.body import SETTINGS_ROWS, TableBody
 from faultflux.importing.readers.cells import Row, decimal_mark
 from faultflux.importing.readers.channel import Channel
 from faultflux.importing.readers.header import read_header
@@ -88,7 +88,7 @@ def _read_sheet(name: str, rows: Iterator[list[Any]]) -> list[Channel]:
         for row in layout.samples
     ]
     decimal = decimal_mark(typed, separator="") or "."  # of numbers stored as text
-    body = Body(read_header(layout, decimal), decimal, separator="", line_word="row")
+    body = TableBody(read_header(layout, decimal), decimal, separator="", line_word="row")
     number = layout.samples[0].line
     rows = itertools.chain(head[number - 1 :], rows)
     for size in itertools.chain([SETTINGS_ROWS], itertools.repeat(BLOCK_ROWS)):
@@ -100,7 +100,7 @@ def _read_sheet(name: str, rows: Iterator[list[Any]]) -> list[Channel]:
     return body.channels(group=name)
 
 
-def _add_clean(body: Body, block: list[list[Any]], first: int) -> bool:
+def _add_clean(body: TableBody, block: list[list[Any]], first: int) -> bool:
     """Append rows that hold plain numbers and nothing beside them, or return False."""
     columns = []
     for index in range(len(block[0])):

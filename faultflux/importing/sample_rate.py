@@ -3,11 +3,11 @@
 import numpy as np
 
 from faultflux.errors import InputError
-from faultflux.importing.readers.channel import Channel, Role
+from faultflux.importing.axis_steps import measure_step
+from faultflux.importing.readers.channel import Channel, ChannelRole, refuse_damage, refuse_unfit
 from faultflux.importing.readers.rates import agree, sole_rate, tidy
 from faultflux.importing.readers.units import SECONDS, spelling
 from faultflux.importing.roles import time_unit
-from faultflux.importing.steps import measure_step
 
 ASK = "give --sample-rate, or a sample_rate column in --labels"
 LATEST_EPOCH = 1e11  # s; a larger stamp counts smaller units
@@ -15,29 +15,16 @@ SERIAL_DATES = ((36526, 55153), (730486, 749113))  # the years 2000 to 2050 in E
 GIVEN, STATED = "as given", "stated in the file"
 
 
-def refuse_damage(channel: Channel, first_row: int, values: np.ndarray) -> None:
-    """Name the first of these values of a channel that is NaN, infinite or missing."""
-    if not (finite := np.isfinite(values)).all():
-        row = int(np.argmin(finite))
-        what = "NaN or missing" if np.isnan(values[row]) else "infinite"
-        raise InputError(f"channel '{channel.name}', {channel.place(first_row + row)}: the value is {what}")
-
-
-def refuse_unfit(channel: Channel) -> None:
-    if channel.problem:
-        raise InputError(f"channel '{channel.name}': {channel.problem}")
-
-
 def find_rate(chosen: list[Channel], channels: list[Channel], given: float | None) -> tuple[float, str]:
     """The rate in Hz of the chosen channels, and where it came from."""
-    axes = [channel for channel in channels if channel.role in (Role.TIME, Role.INDEX)]
-    holders = {channel.group for channel in channels if channel.role is Role.SIGNAL}
+    axes = [channel for channel in channels if channel.role in (ChannelRole.TIME, ChannelRole.INDEX)]
+    holders = {channel.group for channel in channels if channel.role is ChannelRole.SIGNAL}
     clocks = {}
     for channel in chosen:
         beside = _axes_of(channel, axes, holders)
         time = _time_of(channel, beside, channels)
         if (time, channel.rate) not in clocks:
-            index = next((axis for axis in beside if axis.role is Role.INDEX), None)
+            index = next((axis for axis in beside if axis.role is ChannelRole.INDEX), None)
             clocks[time, channel.rate] = _rate_of(channel, time, index, given)
     if sole_rate(rate for rate, _ in clocks.values()) is None:
         rates = " and ".join(f"{rate:g}" for rate, _ in clocks.values())
@@ -51,14 +38,14 @@ def _axes_of(channel: Channel, axes: list[Channel], holders: set[str]) -> list[C
     return [axis for axis in axes if axis.group == channel.group] or [
         axis
         for axis in axes
-        if axis.role is Role.TIME
+        if axis.role is ChannelRole.TIME
         and (axis.group not in holders or f"{channel.group}/".startswith(f"{axis.group}/".lstrip("/")))
     ]
 
 
 def _time_of(channel: Channel, axes: list[Channel], channels: list[Channel]) -> Channel | None:
     """The time column before a channel; of several side by side, numbers go before times of day."""
-    times = [axis for axis in axes if axis.role is Role.TIME]
+    times = [axis for axis in axes if axis.role is ChannelRole.TIME]
     if len(times) < 2:
         return times[0] if times else None
     run: list[Channel] = []

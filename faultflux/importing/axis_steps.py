@@ -14,13 +14,13 @@ LONGEST_PAUSE = 20  # mean steps; beyond it, even a column of erratic stamps has
 
 
 @dataclass(frozen=True)
-class Step:
+class AxisStep:
     size: float  # in the column's unit; negative if the column falls
     precision: float  # relative
     erratic: str = ""  # where the column is least even, if it has no regular step at all
 
 
-def measure_step(axis: Channel) -> Step:
+def measure_step(axis: Channel) -> AxisStep:
     """The step of a column of two or more finite values. A gap, a repeat or a restart is an error."""
     values = axis.values
     duration = float(values[-1]) - float(values[0])
@@ -36,11 +36,11 @@ def measure_step(axis: Channel) -> Step:
     is_steady = max(longest - mean, mean - shortest) < JITTER * size and longest - shortest < 0.9 * size
     has_double_step = len(values) < 16 and longest > 1.9 * shortest > 0
     if is_steady and not has_double_step and drift <= max(size, DRIFT * abs(duration)):
-        return Step(mean, float(longest - shortest) / abs(duration))
+        return AxisStep(mean, float(longest - shortest) / abs(duration))
     return _uneven_step(axis, mean)
 
 
-def _uneven_step(axis: Channel, mean: float) -> Step:
+def _uneven_step(axis: Channel, mean: float) -> AxisStep:
     times = axis.values.astype(float) - float(axis.values[0])
     steps = np.diff(times)
     if not steps.any():
@@ -55,7 +55,7 @@ def _uneven_step(axis: Channel, mean: float) -> Step:
     is_regular = np.mean(is_off) < 0.2 or np.mean(np.abs(steps - usual) < 0.01 * abs(usual)) >= 0.5
     is_erratic = not is_regular and steps.min() >= 0 and steps.max() < LONGEST_PAUSE * mean
     if not is_off.any():
-        return Step(mean, 0.0, f"the step of '{axis.name}' drifts from {steps[0]:.6g} to {steps[-1]:.6g}")
+        return AxisStep(mean, 0.0, f"the step of '{axis.name}' drifts from {steps[0]:.6g} to {steps[-1]:.6g}")
     row = int(np.argmax(is_off if is_regular else np.abs(steps - usual)))
     if steps[row] == 0:
         what = "a repeated value"
@@ -67,11 +67,11 @@ def _uneven_step(axis: Channel, mean: float) -> Step:
         f"and its usual step is {usual:.6g}"
     )
     if is_erratic:
-        return Step(mean, 0.0, where)
+        return AxisStep(mean, 0.0, where)
     raise InputError(where)
 
 
-def _rounded_step(times: np.ndarray, steps: np.ndarray) -> Step | None:
+def _rounded_step(times: np.ndarray, steps: np.ndarray) -> AxisStep | None:
     """The step of an even clock printed with too few digits: short and long steps mix along one line."""
     shortest, longest = steps.min(), steps.max()
     digit = longest - shortest
@@ -83,4 +83,4 @@ def _rounded_step(times: np.ndarray, steps: np.ndarray) -> Step | None:
     step = np.polyfit(ticks, times[ticks], 1)[0]
     if np.ptp(times - step * np.arange(len(times))) > 1.5 * digit:
         return None
-    return Step(float(step), float(min(digit, step) / times[-1]))
+    return AxisStep(float(step), float(min(digit, step) / times[-1]))

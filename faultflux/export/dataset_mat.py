@@ -7,13 +7,13 @@ from typing import Any
 from faultflux.errors import InputError
 from faultflux.export.mat_file import LARGEST_VARIABLE, write_variables
 from faultflux.export.names import as_matlab_name, distinct
-from faultflux.export.runs import Runs, StoredRun
+from faultflux.export.run_reader import RunReader, StoredRun
 from faultflux.store.attributes import plain_attrs
 
 LARGEST_RUN = LARGEST_VARIABLE - 2**20  # bytes of samples, which leaves room for the attributes
 
 
-def write_runs(path: Path, runs: Runs) -> None:
+def write_runs(path: Path, runs: RunReader) -> None:
     for name in runs.names:
         if (size := runs.size(name)) > LARGEST_RUN:
             raise InputError(

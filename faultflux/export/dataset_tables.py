@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from faultflux.errors import InputError
 from faultflux.export.names import distinct
-from faultflux.export.runs import Runs, StoredRun
+from faultflux.export.run_reader import RunReader, StoredRun
 from faultflux.export.table_files import GROUP_CELLS, column, is_csv, write_table
 from faultflux.store.attributes import plain_attrs
 
@@ -21,7 +21,7 @@ _KEYS = ("label", "motor")  # the attributes that every sample carries, after it
 _RUN = "/run"  # the key of a run's name, which may clash with no attribute's
 
 
-class _Place(NamedTuple):
+class _SampleColumn(NamedTuple):
     """What one column of samples holds. Values in different units never share one."""
 
     signal: str
@@ -29,13 +29,13 @@ class _Place(NamedTuple):
     units: str
 
 
-class Tables:
+class DatasetTables:
     """One pass over the attributes finds the columns, since runs may differ in signals and attributes."""
 
-    def __init__(self, runs: Runs) -> None:
+    def __init__(self, runs: RunReader) -> None:
         self._runs = runs
-        self._names: dict[_Place, set[str]] = defaultdict(set)
-        self._dtypes: dict[_Place, np.dtype] = {}
+        self._names: dict[_SampleColumn, set[str]] = defaultdict(set)
+        self._dtypes: dict[_SampleColumn, np.dtype] = {}
         self._measurable: dict[str, bool] = {}
         self._forms: dict[str, set[tuple[str, int]]] = {key: set() for key in (_RUN, *_KEYS)}
         for run in runs.each("reading"):
@@ -50,7 +50,7 @@ class Tables:
         for name, signal in run.signals.items():
             self._measurable[name] = signal.measurable
             for channel, units in enumerate(signal.channel_units()):
-                place = _Place(name, channel, units)
+                place = _SampleColumn(name, channel, units)
                 self._names[place].add(signal.channels[channel])
                 self._dtypes[place] = np.result_type(signal.array.dtype, self._dtypes.get(place, np.float32))
         for key, value in _row(run).items():
@@ -65,7 +65,7 @@ class Tables:
         pieces = (piece for run in self._runs.each("samples") for piece in self._samples(run, schema))
         write_table(path, schema, pieces)
 
-    def _field(self, place: _Place) -> pa.Field:
+    def _field(self, place: _SampleColumn) -> pa.Field:
         """Named after its channel, or after its position if the runs give that different names."""
         channel, *others = self._names[place]
         channel = str(place.channel + 1) if others else channel
@@ -87,7 +87,7 @@ class Tables:
             for name, signal in run.signals.items():
                 block = signal.array[start : start + count].reshape(count, -1)
                 for channel, units in enumerate(signal.channel_units()):
-                    place = _Place(name, channel, units)
+                    place = _SampleColumn(name, channel, units)
                     found[place] = block[:, channel].astype(self._dtypes[place])
             columns = [pa.repeat(key, count) for key in keys]
             columns.append(np.arange(start, start + count) / run.attrs["sample_rate"])

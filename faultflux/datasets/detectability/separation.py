@@ -1,8 +1,8 @@
 """How far two classes lie apart.
 
 Among hundreds of lines one always looks good by luck. So lines are chosen, and weighted, without the motor
-on which they are then scored. The arrays of `Moments` are (held-out fold, operating point, line),
-and a row is a stretch of one run.
+on which they are then scored. The arrays of `ClassStatistics` are (held-out fold, operating point, line),
+and a row is an excerpt of one run.
 """
 
 import math
@@ -15,7 +15,7 @@ _STANDARD_ERRORS = 3  # that a shift must exceed, or it counts as none
 _LINES_COMBINED = 12
 
 
-class Moments(NamedTuple):
+class ClassStatistics(NamedTuple):
     """A class's rows, and their statistics without each fold in turn."""
 
     values: np.ndarray  # (rows, lines)
@@ -27,7 +27,7 @@ class Moments(NamedTuple):
     noise: np.ndarray  # power
 
 
-class Shift(NamedTuple):
+class LineShift(NamedTuple):
     """A fault on its best line, in units of a yardstick."""
 
     ratio: float
@@ -35,9 +35,9 @@ class Shift(NamedTuple):
     by_row: np.ndarray  # the ratio of each of the fault's rows; NaN where nothing compares
 
 
-def moments(
+def class_statistics(
     values: np.ndarray, noise: np.ndarray, fold: np.ndarray, point: np.ndarray, shape: tuple
-) -> Moments:
+) -> ClassStatistics:
     folds, points = np.ogrid[: shape[0], : shape[1]]
     member = ((fold != folds[..., None]) & (point == points[..., None])).reshape(-1, len(fold)).astype(float)
     count = member.sum(axis=1).reshape(*shape, 1)
@@ -46,12 +46,12 @@ def moments(
         (member @ terms).reshape(*shape, -1) / np.maximum(count, 1) for terms in (values, values**2, noise**2)
     )
     squares = np.maximum(square - mean**2, 0) * count
-    return Moments(
+    return ClassStatistics(
         values, fold, point, count, *(x.astype(np.float32) for x in (mean, squares, power + 1e-30))
     )
 
 
-def shifts(healthy: Moments, faulty: Moments) -> tuple[Shift, Shift] | None:
+def shifts(healthy: ClassStatistics, faulty: ClassStatistics) -> tuple[LineShift, LineShift] | None:
     """The fault's shift over the noise of a line, and over a line's scatter between healthy motors."""
     known = (healthy.rows * faulty.rows > 0)[..., 0]
     if not all(known[rows.fold, rows.point].any() for rows in (healthy, faulty)):
@@ -60,11 +60,11 @@ def shifts(healthy: Moments, faulty: Moments) -> tuple[Shift, Shift] | None:
     scatter = np.sqrt(healthy.noise + (healthy.squares + doubt) / np.maximum(healthy.rows, 1))
     change = known[..., None] * (faulty.mean - healthy.mean)
 
-    def judged(chosen_by: np.ndarray, yardstick: np.ndarray) -> Shift:
+    def judged(chosen_by: np.ndarray, yardstick: np.ndarray) -> LineShift:
         gain = (change / chosen_by).sum(axis=1)
         lines = abs(gain).argmax(axis=1)
 
-        def held_out(rows: Moments) -> tuple[np.ndarray, np.ndarray]:
+        def held_out(rows: ClassStatistics) -> tuple[np.ndarray, np.ndarray]:
             line = lines[rows.fold]
             at = rows.fold, rows.point, line
             scale = np.where(known[at[:2]], np.sign(gain[rows.fold, line]) / yardstick[at], np.nan)
@@ -78,7 +78,7 @@ def shifts(healthy: Moments, faulty: Moments) -> tuple[Shift, Shift] | None:
         influence = _influence(high, faulty.fold, folds) - _influence(low, healthy.fold, folds)
         least = _STANDARD_ERRORS * math.sqrt(folds * influence.var(ddof=1))
         ratio = max(float(np.nanmean(by_row)), 0.0) if np.nanmean(high) - np.nanmean(low) > least else 0.0
-        return Shift(ratio, int(np.bincount(lines).argmax()), by_row)
+        return LineShift(ratio, int(np.bincount(lines).argmax()), by_row)
 
     over_scatter = judged(scatter, scatter)
     # The line that moves most may move erratically; what clears the scatter has cleared the noise too.
@@ -91,7 +91,7 @@ def _influence(scores: np.ndarray, fold: np.ndarray, folds: int) -> np.ndarray:
     return np.bincount(fold, np.nan_to_num(scores - np.nanmean(scores)), folds) / np.isfinite(scores).sum()
 
 
-def error_rate(first: Moments, second: Moments) -> float | None:
+def error_rate(first: ClassStatistics, second: ClassStatistics) -> float | None:
     """The share of rows, half from each class, that Fisher's discriminant on the best lines gets wrong."""
     known = first.rows * second.rows > 0
     count = np.maximum(first.rows + second.rows - 1, 1).astype(np.float32)

@@ -1,16 +1,12 @@
-"""One run of each class, and its waveforms, spectra and images."""
+"""The waveforms, spectra and images of a dataset's example runs."""
 
 import io
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-import h5py
 import numpy as np
 from matplotlib.image import imsave
 
-from faultflux.datasets.detectability.sampling import Pick, pick_runs
 from faultflux.datasets.spectra import (
     is_three_phase,
     order_spectrum,
@@ -19,19 +15,15 @@ from faultflux.datasets.spectra import (
     whole_turns,
 )
 from faultflux.report.charts import GRAY, RED, Axis, Chart, Panel, Series, draw_charts, linear_axis, log_axis
-from faultflux.store.attributes import plain_attrs
-from faultflux.store.channels import shared_columns
-from faultflux.store.dataset import Run, Signal, is_steady, profile_values, run_attributes
+from faultflux.report.example_runs import FIRST_SIGNALS
+from faultflux.store.dataset import Run, Signal, profile_values
 from faultflux.train.registry import get_encoder
 
 if TYPE_CHECKING:
     from faultflux.fem.machines.parameters import Machine
 
-MOST_CLASSES = 12
-_MOST_SAMPLES = 32768
 _MOST_CHANNELS = 3
 _SEGMENT = 1024  # samples, of a spectrum in Hz
-_FIRST = ("vibration", "current", "voltage")
 _IMAGES = {
     "autocorrelation": "Autocorrelation image of the first phase's current",
     "mgadf": "MGADF of the first three vibration channels as red, green and blue",
@@ -39,52 +31,11 @@ _IMAGES = {
 }
 
 
-class Group(NamedTuple):
+class ChartGroup(NamedTuple):
     """The same view of each class, on the same axes."""
 
     title: str
     charts: list[Chart]
-
-
-def example_runs(file: h5py.File, healthy: str | None) -> list[Run]:
-    """The healthy class first. As far as they can be, all are one motor at a steady and high load."""
-    cells: dict[tuple[int, int], dict[str, Pick]] = defaultdict(dict)
-    picks = pick_runs(file, 800, most_severities=2)
-    for pick in picks:  # of a sweep, the last severity stays
-        cells[pick.fold, pick.point][pick.label] = pick
-
-    def merit(cell: dict[str, Pick]) -> tuple:
-        attrs = run_attributes(file, next(iter(cell.values())).name)
-        if not profile_values(attrs, "speed"):
-            return (len(cell),)
-        return len(cell), is_steady(attrs), attrs["speed"] != 0, abs(attrs["load"]), abs(attrs["speed"])
-
-    chosen = {pick.label: pick for pick in picks} | max(cells.values(), key=merit, default={})
-    labels = sorted(chosen, key=lambda label: label != healthy)[:MOST_CLASSES]
-    return _with_shared_channels([_start_of(file, chosen[label].name) for label in labels])
-
-
-def _with_shared_channels(runs: list[Run]) -> list[Run]:
-    signals = [dict(run.signals) for run in runs]
-    for name in {name for own in signals for name in own}:
-        holders = [own for own in signals if name in own]
-        for own, columns in zip(holders, shared_columns([own[name].channels for own in holders])):
-            channels = tuple(own[name].channels[column] for column in columns)
-            own[name] = replace(own[name], values=own[name].values[:, columns], channels=channels)
-    return [replace(run, signals=own) for run, own in zip(runs, signals)]
-
-
-def _start_of(file: h5py.File, name: str) -> Run:
-    """A bounded stretch as (samples, channels), after the fault has set in."""
-    group = file["runs"][name]
-    attrs = run_attributes(file, name)
-    first = int(np.ceil(attrs.get("onset", 0) * attrs["sample_rate"])) if "study" in file.attrs else 0
-    signals = {}
-    for key in sorted(group, key=lambda key: (*_FIRST, key).index(key)):
-        values, about = group[key][first : first + _MOST_SAMPLES], plain_attrs(group[key])
-        values = np.nan_to_num(np.column_stack([values]).astype(np.float32), posinf=0, neginf=0)
-        signals[key] = Signal(values, about["units"], tuple(about["channels"]), bool(about["measurable"]))
-    return Run(name, attrs | {"label": str(attrs["label"])}, signals)
 
 
 def _having(runs: Sequence[Run], name: str, samples: int = 2) -> list[Run]:
@@ -95,7 +46,7 @@ def _quantity(name: str, signal: Signal) -> str:
     return f"{name} ({signal.units})" if signal.units else name
 
 
-def waveforms(runs: Sequence[Run]) -> Iterator[Group]:
+def waveforms(runs: Sequence[Run]) -> Iterator[ChartGroup]:
     """One revolution, or 512 samples where the speed is unknown."""
     for name in dict.fromkeys(name for run in runs for name in run.signals if name != "angle"):
         if not (shown := _having(runs, name)):
@@ -108,7 +59,7 @@ def waveforms(runs: Sequence[Run]) -> Iterator[Group]:
         y = linear_axis(_quantity(name, first.signals[name]), (curve.y for each in curves for curve in each))
         title = name if first.signals[name].measurable else f"{name} (ground truth)"
         panels = [Panel(run.attrs["label"], each) for run, each in zip(shown, curves)]
-        yield Group(title, draw_charts(x, y, panels))
+        yield ChartGroup(title, draw_charts(x, y, panels))
 
 
 def _in_time(signal: Signal, rate: float, seconds: float) -> list[Series]:
@@ -119,7 +70,7 @@ def _in_time(signal: Signal, rate: float, seconds: float) -> list[Series]:
     ]
 
 
-def order_spectra(runs: Sequence[Run], healthy: str | None, machine: "Machine") -> Iterator[Group]:
+def order_spectra(runs: Sequence[Run], healthy: str | None, machine: "Machine") -> Iterator[ChartGroup]:
     """Each class in colour behind the healthy one, with the lines that theory gives its fault."""
     from faultflux.report.fault_lines import terminal_orders, vibration_orders
 
@@ -128,7 +79,7 @@ def order_spectra(runs: Sequence[Run], healthy: str | None, machine: "Machine") 
         for run in _having(runs, "angle")
         if (found := whole_turns(run.signals["angle"].values))
     }
-    for name in _FIRST:
+    for name in FIRST_SIGNALS:
         if not (shown := [run for run in _having(runs, name) if run.name in turns]):
             continue
         signal = shown[0].signals[name]
@@ -150,8 +101,8 @@ def order_spectra(runs: Sequence[Run], healthy: str | None, machine: "Machine") 
             )
 
 
-def frequency_spectra(runs: Sequence[Run], healthy: str | None) -> Iterator[Group]:
-    for name in _FIRST:
+def frequency_spectra(runs: Sequence[Run], healthy: str | None) -> Iterator[ChartGroup]:
+    for name in FIRST_SIGNALS:
         if not (shown := _having(runs, name, 16)):
             continue
         signal, spectra = shown[0].signals[name], []
@@ -176,7 +127,7 @@ def _against_healthy(
     curves: list[Series],
     healthy: str | None,
     marks: list,
-) -> Group:
+) -> ChartGroup:
     y, panels = log_axis(quantity, (curve.y for curve in curves)), []
     is_known = runs[0].attrs["label"] == healthy
     sound = [curves[0]._replace(name=str(healthy), colour=GRAY)] if is_known else []
@@ -184,7 +135,7 @@ def _against_healthy(
         label = run.attrs["label"]
         own = [] if is_known and not place else [curve._replace(name=label, colour=RED)]
         panels.append(Panel(label, own + sound, lines))
-    return Group(title, draw_charts(x, y, panels))
+    return ChartGroup(title, draw_charts(x, y, panels))
 
 
 def images(runs: Sequence[Run]) -> Iterator[tuple[str, list[tuple[str, bytes]]]]:

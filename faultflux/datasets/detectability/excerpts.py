@@ -1,4 +1,4 @@
-"""Reading like stretches of the sampled runs. h5py's low-level calls cost a third of its objects."""
+"""Reading comparable excerpts of the sampled runs. h5py's low-level calls cost a third of its objects."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import h5py
 import numpy as np
 
-from faultflux.datasets.detectability.sampling import Pick
+from faultflux.datasets.detectability.sampling import SampledRun
 from faultflux.datasets.signals import unusable_signal
 from faultflux.errors import InputError
 from faultflux.store.attributes import members, number_attribute, plain_attrs
@@ -20,77 +20,81 @@ SAMPLES_IN_TIME = 16384  # read of a run without one
 _MOST_CHANNELS = 48
 
 
-class Source(NamedTuple):
+class SharedSignal(NamedTuple):
     """A measurable signal that all the runs have."""
 
     channels: tuple[str, ...]
     columns: list[list[int]]  # of those channels, in each run
 
 
-class Stretch(NamedTuple):
-    pick: Pick
+class Excerpt(NamedTuple):
+    """The samples that are read of one run, or of half of it."""
+
+    run: SampledRun
     severity: float  # NaN if the run states none
     rate: float  # Hz
     arrays: dict[str, np.ndarray]  # (samples, channels)
 
 
-def find_sources(file: h5py.File, picks: Sequence[Pick], wanted: Sequence[str] | None) -> dict[str, Source]:
+def shared_signals(
+    file: h5py.File, sampled: Sequence[SampledRun], wanted: Sequence[str] | None
+) -> dict[str, SharedSignal]:
     """The `wanted` signals or all, with the angle if there is one."""
-    runs, sources = file["runs"], {}
-    held = [set(members(h5py.h5g.open(runs.id, pick.name.encode()))) for pick in picks]
-    for name in sorted(map(bytes.decode, set.intersection(*held))) if picks else ():
+    runs, shared = file["runs"], {}
+    held = [set(members(h5py.h5g.open(runs.id, run.name.encode()))) for run in sampled]
+    for name in sorted(map(bytes.decode, set.intersection(*held))) if sampled else ():
         alike = "study" in file.attrs  # recordings need not be
-        described = [plain_attrs(runs[pick.name][name]) for pick in picks[: 1 if alike else None]]
+        described = [plain_attrs(runs[run.name][name]) for run in sampled[: 1 if alike else None]]
         units = {attrs["units"] for attrs in described} - {""}
         if all(attrs["measurable"] for attrs in described) and len(units) < 2:
             columns = [
                 own[:_MOST_CHANNELS] for own in shared_columns([attrs["channels"] for attrs in described])
             ]
             channels = tuple(described[0]["channels"][column] for column in columns[0])
-            sources[name] = Source(channels, columns * len(picks) if alike else columns)
+            shared[name] = SharedSignal(channels, columns * len(sampled) if alike else columns)
     for name in wanted or ():
-        if name not in sources:
-            raise unusable_signal(file, name, sources)
-    return {name: source for name, source in sources.items() if name in (*(wanted or sources), "angle")}
+        if name not in shared:
+            raise unusable_signal(file, name, shared)
+    return {name: signal for name, signal in shared.items() if name in (*(wanted or shared), "angle")}
 
 
-def run_numbers(file: h5py.File, pick: Pick, *keys: bytes) -> list[float]:
+def run_numbers(file: h5py.File, run: SampledRun, *keys: bytes) -> list[float]:
     """These attributes of a run, with NaN for those that it lacks or that are no numbers."""
-    run = h5py.h5g.open(file.id, f"runs/{pick.name}".encode())
+    group = h5py.h5g.open(file.id, f"runs/{run.name}".encode())
 
     def is_number(key: bytes) -> bool:
-        return h5py.h5a.exists(run, key) and h5py.h5a.open(run, key).dtype.kind in "iuf"
+        return h5py.h5a.exists(group, key) and h5py.h5a.open(group, key).dtype.kind in "iuf"
 
-    return [number_attribute(run, key) if is_number(key) else np.nan for key in keys]
+    return [number_attribute(group, key) if is_number(key) else np.nan for key in keys]
 
 
-def read_stretches(
-    file: h5py.File, picks: Sequence[Pick], sources: dict[str, Source], halved: frozenset[str]
-) -> Iterator[Stretch]:
+def read_excerpts(
+    file: h5py.File, sampled: Sequence[SampledRun], shared: dict[str, SharedSignal], halved: frozenset[str]
+) -> Iterator[Excerpt]:
     """Each starts at its onset. On a ramp all start at the last onset, so that they have the same speed."""
-    numbers = [run_numbers(file, pick, b"sample_rate", b"speed", b"severity", b"onset") for pick in picks]
+    numbers = [run_numbers(file, run, b"sample_rate", b"speed", b"severity", b"onset") for run in sampled]
     onsets = [onset if onset > 0 and "study" in file.attrs else 0 for *_, onset in numbers]
     last = max(onsets)
-    for place, (pick, (rate, speed, severity, _)) in enumerate(zip(picks, numbers)):
+    for place, (run, (rate, speed, severity, _)) in enumerate(zip(sampled, numbers)):
         if not rate > 0:
-            raise InputError(f"{file.filename}: run '{pick.name}' needs a positive sample_rate")
-        start = onsets[place] if not last or is_steady(run_attributes(file, pick.name)) else last
+            raise InputError(f"{file.filename}: run '{run.name}' needs a positive sample_rate")
+        start = onsets[place] if not last or is_steady(run_attributes(file, run.name)) else last
         turn = 60 * rate / (abs(speed) + 1e-9)
         most = (
             min(np.fmax((LEAST_TURNS + 0.2) * turn, SAMPLES), MOST_SAMPLES)
-            if "angle" in sources
+            if "angle" in shared
             else SAMPLES_IN_TIME
         )
-        parts, arrays = 1 + (pick.label in halved), {}
-        for name, source in sources.items():
-            array = h5py.h5d.open(file.id, f"runs/{pick.name}/{name}".encode())
-            values = _read(array, int(np.ceil(start * rate)), int(most) * parts)[:, source.columns[place]]
+        parts, arrays = 1 + (run.label in halved), {}
+        for name, signal in shared.items():
+            array = h5py.h5d.open(file.id, f"runs/{run.name}/{name}".encode())
+            values = _read(array, int(np.ceil(start * rate)), int(most) * parts)[:, signal.columns[place]]
             if not np.isfinite(values).all():
-                raise InputError(f"{file.filename}: /runs/{pick.name}/{name} holds a NaN or an infinity")
+                raise InputError(f"{file.filename}: /runs/{run.name}/{name} holds a NaN or an infinity")
             arrays[name] = np.array_split(values, parts)
         for part in range(parts):
-            own = pick._replace(fold=part) if parts > 1 else pick
-            yield Stretch(own, severity, rate, {name: values[part] for name, values in arrays.items()})
+            own = run._replace(fold=part) if parts > 1 else run
+            yield Excerpt(own, severity, rate, {name: values[part] for name, values in arrays.items()})
 
 
 def _read(array: h5py.h5d.DatasetID, first: int, most: int) -> np.ndarray:

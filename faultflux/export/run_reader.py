@@ -27,7 +27,7 @@ class StoredRun(NamedTuple):
     signals: dict[str, StoredSignal]
 
 
-class Runs:
+class RunReader:
     """The runs of an open dataset, with only the `wanted` signals if any are named."""
 
     def __init__(self, file: h5py.File, wanted: Sequence[str], progress: bool) -> None:
