@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     if any(not one.calibrated and not one.reason for one in diagnoses):
         print(
             "faultflux: the probabilities are not calibrated; the model was not scored on unseen recordings "
-            "of this form",
+            "of this kind",
             file=sys.stderr,
         )
     if arguments.json:

@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from faultflux.commands.arguments import key_and_value, parse_hold_out
 from faultflux.errors import InputError
 
 
@@ -19,7 +20,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         "--model",
         metavar="NAME",
         help="fusion, resnet9, pyramid-resnet9, resnet15, cnn4, mgadf-forest, mgadf-untuned-forest, "
-        "mgadf-svm, mgadf-bp or mgadf-rbf (default: fusion, or resnet9 with --epochs, --encoder or --device)",
+        "mgadf-svm, mgadf-bp or mgadf-rbf (default: fusion, or resnet9 with --encoder)",
     )
     add("--from", dest="base", metavar="MODEL", help="fine-tune this model on the dataset")
     add(
@@ -54,7 +55,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     add("--epochs", type=int, metavar="N", help="passes over the training windows")
     add("--option", action="append", default=[], metavar="KEY=VALUE", help="another option of the model")
     add("--seed", type=int, default=0, metavar="N")
-    add("--device", metavar="NAME", help="cpu, cuda, cuda:1 or mps (default: the GPU when there is one)")
+    add("--device", metavar="NAME", help="for a network: cpu, cuda, cuda:1 or mps (default: the GPU if any)")
     add("--force", action="store_true", help="replace an existing model")
     add("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(run=run)
@@ -65,14 +66,12 @@ def run(arguments: argparse.Namespace) -> None:
     from faultflux.train.defaults import default_model
     from faultflux.train.summary import describe
 
-    hold_out: dict[str, list[str]] = {}
-    for text in arguments.hold_out:
-        key, value = _pair("--hold-out", text)
-        hold_out.setdefault(key, []).append(value)
-    options = {key: _typed(value) for key, value in (_pair("--option", text) for text in arguments.option)}
+    hold_out = parse_hold_out(arguments.hold_out)
+    pairs = (key_and_value("--option", text) for text in arguments.option)
+    options = {key: _typed(value) for key, value in pairs}
     if arguments.epochs is not None:
         options["epochs"] = arguments.epochs
-    kind = arguments.model or default_model(arguments.encoder, arguments.device, options)
+    kind = arguments.model or default_model(arguments.encoder)
     output = arguments.output or f"{Path(arguments.data).stem}-{'fine-tuned' if arguments.base else kind}"
     names = ("model", "encoder", "signal", "channels", "window", "hop", "split", "folds", "seed", "device")
     chosen = {name: getattr(arguments, name) for name in (*names, "base", "force")}
@@ -82,13 +81,6 @@ def run(arguments: argparse.Namespace) -> None:
     results = train(**chosen, **options).results
     print(json.dumps(results) if arguments.json else describe(results))
     print(f"saved the model in {output}", file=sys.stderr)
-
-
-def _pair(flag: str, text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise InputError(f"{flag} {text}: expected KEY=VALUE")
-    return key.strip(), value.strip()
 
 
 def _typed(value: str) -> Any:

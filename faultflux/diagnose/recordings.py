@@ -9,7 +9,6 @@ import h5py
 import numpy as np
 
 from faultflux.assessment.assessor import Assessment
-from faultflux.datasets.signals import choose_channels
 from faultflux.datasets.windows import Part
 from faultflux.diagnose.channels import columns_for, recognised, taken_as
 from faultflux.diagnose.judging import judge
@@ -17,6 +16,7 @@ from faultflux.errors import InputError, suggest
 from faultflux.importing.inputs import find_files, is_dataset, printable
 from faultflux.importing.recording import naming, read_recording
 from faultflux.store.attributes import plain_attrs
+from faultflux.store.channels import chosen_columns
 from faultflux.store.dataset import Signal, open_dataset
 from faultflux.train.accepted_inputs import AcceptedInput, accepted_inputs
 from faultflux.train.model_folder import TrainedModel, load_model
@@ -26,15 +26,41 @@ UNKNOWN = "unknown"
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """What a model says of one recording, or of one run of a dataset.
+
+    Attributes
+    ----------
+    file : str
+        The recording or the dataset.
+    run : str or None
+        The run's name, within a dataset.
+    label : str
+        The likeliest class, or ``"unknown"``.
+    probabilities : dict of str to float
+        By class. They assume that the recording is of one of the model's classes, and are all equal if it
+        could not be classified.
+    severity : float or None
+        In the unit of the training runs' severity. None if the recording is unknown, or if its class was
+        trained without severities.
+    reason : str or None
+        Why it is unknown.
+    novelty : float or None
+        Its distance from the training data, over the limit: above 1 it is unknown. None if not measured.
+    calibrated : bool
+        Whether the probabilities were calibrated on unseen recordings of this kind.
+    signals : tuple of str
+        The signals that were judged.
+    """
+
     file: str
-    run: str | None  # within a dataset
-    label: str  # the likeliest class, or `UNKNOWN`
-    probabilities: dict[str, float]  # they assume that the recording is of one of the model's classes
-    severity: float | None  # None if it is unknown, or its class was trained without severities
-    reason: str | None  # why it is unknown
-    novelty: float | None  # its distance from the training data; above 1 it is unknown
+    run: str | None
+    label: str
+    probabilities: dict[str, float]
+    severity: float | None
+    reason: str | None
+    novelty: float | None
     calibrated: bool
-    signals: tuple[str, ...]  # that were judged
+    signals: tuple[str, ...]
 
 
 def diagnose(
@@ -46,10 +72,35 @@ def diagnose(
     sample_rate: float | None = None,
     ignore_clock: bool = False,
 ) -> list[Diagnosis]:
-    """One diagnosis for each recording, and for each run of a dataset; docs/diagnosis.md has the details.
+    """Give each recording a class, probabilities and a severity, or call it unknown.
 
-    `files` may name folders and patterns. `signal` says which of the model's signals they hold, where their
-    names and units do not. See `faultflux.datasets.read_recording` for the rest.
+    A recording is resampled to the model's rate, and up to 256 windows of it vote. The probabilities are
+    calibrated by temperature scaling (Guo et al., 2017).
+
+    Parameters
+    ----------
+    model : str, Path or TrainedModel
+        A folder that :func:`faultflux.train.train` wrote, or what it returned.
+    files : str, Path or iterable of those
+        Recordings in any importable format, datasets, folders or patterns.
+    signal : str, optional
+        Which of the model's signals the files hold, where their channels' names and units do not say.
+    channels : sequence of str or int, optional
+        Names, patterns or positions from 1, in the order of the model's channels.
+    sample_rate : float, optional
+        In Hz, for files that state none.
+    ignore_clock : bool
+        Take ``sample_rate`` whatever a file's times and header say.
+
+    Returns
+    -------
+    list of Diagnosis
+        One for each recording, and one for each run of a dataset.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read, is shorter than the model needs, or lacks its channels.
     """
     trained = model if isinstance(model, TrainedModel) else load_model(model)
     inputs = accepted_inputs(trained)
@@ -126,9 +177,9 @@ def _of_dataset(
             held = {key for key in group if group[key].attrs.get("measurable", True)}
             accepted = next((accepted for accepted in inputs if accepted.signals <= held), None)
             chosen = None
-            if accepted and channels:
-                wanted = list(map(str, channels))
-                _, _, (chosen,) = choose_channels(file, [{"name": name}], accepted.parts[0].signal, wanted)
+            if accepted and channels:  # they choose within the first signal
+                names = plain_attrs(group[accepted.parts[0].signal])["channels"]
+                chosen = chosen_columns(channels, names, str(path))
             with naming(f"{path}: run '{name}'"):
                 rate = float(group.attrs.get("sample_rate", 0))
                 if not 0 < rate < np.inf:

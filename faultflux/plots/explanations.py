@@ -11,7 +11,15 @@ _CHANNELS_SHOWN = 3
 
 
 def draw_images(path: Path, pictures: Mapping[str, np.ndarray]) -> None:
-    """Named pictures in a row; each is gray (height, width) or in colour (height, width, 3)."""
+    """Draw pictures in a row, and write the figure.
+
+    Parameters
+    ----------
+    path : Path
+        The file to write; its suffix chooses the format.
+    pictures : mapping of str to ndarray
+        By title. Each is gray, (height, width), or in colour, (height, width, 3).
+    """
     with drawing(path, 2.2 * len(pictures), 2.5) as figure:
         for axes, (name, picture) in zip(
             figure.subplots(1, len(pictures), squeeze=False)[0], pictures.items()

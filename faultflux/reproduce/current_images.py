@@ -74,9 +74,31 @@ def reproduce(
     device: str | None = None,
     progress: bool = False,
 ) -> dict[str, Any]:
-    """Generate the data, run every training, and write the tables and figures into the folder `output`.
+    """Rebuild the experiment of Li et al. (2022): generate its data, train its networks, and write them up.
 
-    Returns each training's results, by machine, protocol and the training's name.
+    What is finished is kept, so the same call goes on after an interruption.
+
+    Parameters
+    ----------
+    output : str or Path
+        The folder for the data, models, tables and figures. It must be new, empty, or this experiment's.
+    size : TrainingBudget
+        This module's ``DEFAULT``, or its ``FULL`` for the paper's size.
+    machines : sequence of str
+        Built-in names or TOML files.
+    seed : int
+        Fixes the motors, the splits and the trainings.
+    jobs : int, optional
+        Processes. The default is one a core, or one training at a time on a GPU.
+    device : str, optional
+        ``"cpu"``, ``"cuda"``, ``"cuda:1"`` or ``"mps"``. The default is the GPU, if any.
+    progress : bool
+        Show bars on standard error.
+
+    Returns
+    -------
+    dict
+        Each training's results, by machine, protocol and the training's name.
     """
     get_model("resnet9")
     from faultflux.train.models.networks.model import choose_device

@@ -157,7 +157,8 @@ def _draw_signals(folder: Path) -> None:
 
 
 def _is_steady(run: Run) -> bool:
-    return not run.attrs["speed_profile"].startswith("ramp")
+    """Whether its speed is no ramp."""
+    return np.size(run.attrs["speed_values"]) == 1 or bool(run.attrs["speed_stepped"])
 
 
 def _picture(run: Run, name: str = "autocorrelation") -> np.ndarray:

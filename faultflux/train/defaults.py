@@ -1,17 +1,16 @@
 """The model, encoder, signals and window that `train` takes where none is named."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from faultflux.datasets.windows import Windows, load_windows
 from faultflux.errors import InputError
-from faultflux.train.registry import FUSION, MODEL_MODULES, NETWORK_OPTIONS, NO_IMAGE, get_encoder, get_model
+from faultflux.train.registry import FUSION, MODEL_MODULES, NO_IMAGE, get_encoder, get_model
 
 
-def default_model(encoder: str | None, device: str | None, options: Mapping[str, Any]) -> str:
-    """`fusion`, unless what was given speaks of a network."""
-    return "resnet9" if encoder or device or options.keys() & NETWORK_OPTIONS else FUSION
+def default_model(encoder: str | None) -> str:
+    """`fusion`, unless an image was named: it takes none."""
+    return "resnet9" if encoder else FUSION
 
 
 def windows_for_new(

@@ -57,7 +57,25 @@ def by_window(probabilities: np.ndarray) -> np.ndarray:
 
 
 def evaluate(windows: Windows, probabilities: np.ndarray) -> dict[str, Any]:
-    """Score what a model said of these windows. A run's class is the likeliest over its windows."""
+    """Score a model's probabilities by window and by run.
+
+    A run's class is the likeliest over its windows. Intervals are at 95 %: Student's t on the jackknife
+    over the tested motors or recordings, and at least as wide as Wilson's interval.
+
+    Parameters
+    ----------
+    windows : Windows
+        The test windows, such as ``split.test``.
+    probabilities : ndarray of shape (n, classes) or (n, images, classes)
+        In the order of ``windows`` and of ``windows.classes``. A window's images are averaged.
+
+    Returns
+    -------
+    dict
+        ``by_window`` and ``by_run`` each hold ``accuracy``, ``precision``, ``recall`` and ``f1``, from 0
+        to 1, with their ``intervals``, the ``count`` and the ``confusion`` matrix. The other keys are
+        ``intervals_over``, ``chance``, ``by_condition`` and, for images, ``image_accuracy``.
+    """
     classes, truth = len(windows.classes), windows.labels
     pooled = by_window(probabilities)
     predicted = pooled.argmax(axis=1)

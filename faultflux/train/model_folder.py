@@ -31,13 +31,39 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True)
 class TrainedModel:
+    """A fitted model, as :func:`train` and :func:`load_model` return it.
+
+    Attributes
+    ----------
+    settings : Settings
+        Its ``model``, ``encoder``, ``classes``, ``seed`` and ``options``. ``settings.windowing`` has the
+        ``channels``, ``length`` (samples) and ``sample_rate`` (Hz) of the windows that it takes.
+    model : object
+        The classifier itself.
+    results : dict
+        How it was trained and what it scored, as in ``results.json``.
+    assessors : sequence
+        What :func:`faultflux.diagnose.diagnose` uses for calibration, severity and novelty.
+    """
+
     settings: Settings
     model: DiagnosisModel
     results: dict[str, Any]
     assessors: Sequence[Assessor] = ()
 
     def predict_proba(self, windows: np.ndarray) -> np.ndarray:
-        """(n, channels, length), at the model's sample rate, to probabilities of `settings.classes`."""
+        """The probability of each class for each window, without calibration.
+
+        Parameters
+        ----------
+        windows : array of shape (n, channels, length)
+            At the model's sample rate, and in its units.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+            In the order of ``settings.classes``.
+        """
         windows = np.ascontiguousarray(windows, np.float32)
         shape = (len(self.settings.windowing.channels), self.settings.windowing.length)
         if windows.shape[1:] != shape or not len(windows):
@@ -47,12 +73,38 @@ class TrainedModel:
         return by_window(self.model.predict_proba(windows))
 
     def predict(self, windows: np.ndarray) -> np.ndarray:
-        """The likeliest label of each window."""
+        """The likeliest class of each window.
+
+        Parameters
+        ----------
+        windows : array of shape (n, channels, length)
+            At the model's sample rate, and in its units.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Labels.
+        """
         return np.array(self.settings.classes)[self.predict_proba(windows).argmax(axis=1)]
 
 
 def load_model(folder: str | Path) -> TrainedModel:
-    """Open a folder that `train` wrote."""
+    """Open a saved model. This runs no code from the folder.
+
+    Parameters
+    ----------
+    folder : str or Path
+        A folder that :func:`train` wrote, in this version or an earlier one.
+
+    Returns
+    -------
+    TrainedModel
+
+    Raises
+    ------
+    InputError
+        If the folder is no model, is damaged, or is of a newer format.
+    """
     folder = Path(folder)
     manifest = read_manifest(folder)
     try:

@@ -26,7 +26,8 @@ FUSION = "fusion"
 ASSESSOR_FILE = "heads.npz"  # in a model's folder
 NO_IMAGE = "features"  # stands for the encoder of a model that takes none
 NETWORKS = ("cnn4", "resnet9", "pyramid-resnet9", "resnet15")
-NETWORK_OPTIONS = {
+FOR_NETWORKS = "it is for the networks, such as --model resnet9"  # ends the message about such an option
+_NETWORK_OPTIONS = {
     "epochs",
     "images_per_epoch",
     "batch_size",
@@ -157,5 +158,7 @@ def create_model(settings: Settings) -> DiagnosisModel:
     for key in settings.options:
         if key not in known:
             hint = suggest(key, known) if known else "it has none"
+            if key in _NETWORK_OPTIONS:
+                hint = FOR_NETWORKS
             raise InputError(f"model '{settings.model}' has no option '{key}'; {hint}")
     return create(settings, **settings.options)

@@ -10,10 +10,17 @@ from faultflux.datasets.windows import Windows
 
 
 class WindowDataset(Dataset[tuple[Tensor, int]]):
-    """Pairs of a window (channels, length) and its class's place in `windows.classes`.
+    """Windows as a PyTorch ``Dataset``.
 
-    It holds no open file, so it is safe with workers, forked or spawned. `transform` takes a batch of
-    windows, as the functions of `faultflux.train.encoders` do.
+    An item is a float32 tensor (channels, length) and its class's index in ``windows.classes``. The dataset
+    holds no open file, so it is safe with workers, forked or spawned.
+
+    Parameters
+    ----------
+    windows : Windows
+        Such as ``split.train``.
+    transform : callable, optional
+        Takes a batch (n, channels, length), as the functions of :mod:`faultflux.train.encoders` do.
     """
 
     def __init__(self, windows: Windows, transform: Callable[[Tensor], Tensor] | None = None) -> None:

@@ -23,7 +23,16 @@ from faultflux.train.defaults import default_model, windows_for_new
 from faultflux.train.features.variants import main_features, spare_features
 from faultflux.train.metrics import METRICS, by_window, evaluate
 from faultflux.train.model_folder import TrainedModel, load_model, refuse_existing_model, saved_model
-from faultflux.train.registry import FUSION, DiagnosisModel, Job, SelfAssessingModel, Settings, create_model
+from faultflux.train.registry import (
+    FOR_NETWORKS,
+    FUSION,
+    NETWORKS,
+    DiagnosisModel,
+    Job,
+    SelfAssessingModel,
+    Settings,
+    create_model,
+)
 
 _MOST_CLASSES_SHOWN = 12
 
@@ -48,19 +57,61 @@ def train(
     progress: bool = False,
     **options: Any,
 ) -> TrainedModel:
-    """Train a model on a dataset and score it on what it has not seen; docs/training.md has the details.
+    """Train a model on a dataset, and score it on motors or recordings that it has not seen.
 
-    `base` is a trained model to fine-tune. With `output` the model is saved in that folder, and an
-    interrupted call resumes when it is repeated. `options` go to the model, such as `epochs`.
+    Parameters
+    ----------
+    data : str or Path
+        A generated or imported dataset.
+    output : str or Path, optional
+        The folder to save the model in. With it, an interrupted network resumes when the call is repeated.
+    model : str, optional
+        ``"fusion"``, a network such as ``"resnet9"``, or a texture model such as ``"mgadf-forest"``. The
+        default is fusion, or ResNet-9 if an ``encoder`` is named.
+    base : str, Path or TrainedModel, optional
+        A trained model to fine-tune. Its kind, encoder and window are kept.
+    encoder : str, optional
+        The image that a network or texture model takes of each window, such as ``"swt"``.
+    signal : str or sequence of str, optional
+        Measurable signals. Fusion takes all by default, and the others their encoder's usual one.
+    channels : sequence of str, optional
+        Names, or positions from 1, within the first signal.
+    window, hop : int, optional
+        A window's length, and the step from one window to the next, in samples.
+    split : str, optional
+        What is kept whole: ``"motor"``, ``"run"`` or any attribute of the runs. The default is the motor,
+        where runs name one. ``"window"`` and ``"time"`` put parts of one run on both sides, and so leak.
+    hold_out : mapping, optional
+        Values that are tested and never trained on, such as ``{"speed": 3000}``.
+    folds : int, optional
+        Cross-validate in so many folds. The first fold's model is kept.
+    seed : int
+        Fixes the split and the training.
+    device : str, optional
+        For a network: ``"cpu"``, ``"cuda"``, ``"cuda:1"`` or ``"mps"``. The default is the GPU, if any.
+    force : bool
+        Replace a model that is in ``output``.
+    progress : bool
+        Show bars on standard error.
+    **options
+        The model's own options, such as ``epochs``.
+
+    Returns
+    -------
+    TrainedModel
+        The model, with its scores in ``results``.
+
+    Raises
+    ------
+    InputError
+        If an option does not suit the model, or the dataset has too few classes, motors or runs.
     """
-    if not 0 <= seed < 2**32:
-        raise InputError(f"seed: must be from 0 to {2**32 - 1}, not {seed}")
     if folds is not None and hold_out:
         raise InputError("--folds tests every run, so it does not go with --hold-out")
     if output is not None:
         refuse_existing_model(Path(output), force)
     if base is None:
-        model, start = model or default_model(encoder, device, options), None
+        model, start = model or default_model(encoder), None
         encoder, windows = windows_for_new(data, model, encoder, window, hop, signal, channels)
     else:
         base = base if isinstance(base, TrainedModel) else load_model(base)
@@ -70,6 +121,8 @@ def train(
         options = {**base.settings.options, **options}
         windows, start = fine_tuning.windows_for(base, data, hop, signal, channels)
         split = split or fine_tuning.best_split(windows)
+    if device is not None and model not in NETWORKS:
+        raise InputError(f"model '{model}' has no use for --device; {FOR_NETWORKS}")
     if len(windows.classes) < 2:
         raise InputError(
             f"{data}: every run has the label '{windows.classes[0]}'; training needs two classes"

@@ -59,6 +59,21 @@ def test_a_line_keeps_its_signed_order_and_size(parts, direction, start, positio
     )
 
 
+@pytest.mark.parametrize("signals", [("current",), ("voltage",), ("current", "voltage"), ("vibration",)])
+def test_the_fingerprint_is_the_operating_point_and_the_fifth_and_seventh_harmonics(signals):
+    parts = tuple(Part(name, CURRENT.channels, "") for name in signals)
+    features = DriveFeatures(parts, 500, RATE, 0.4 * RATE, PAIRS)
+    names = [features.names[column] for column in features.fingerprint_columns]
+    if signals == ("vibration",):
+        assert not names
+        return
+    assert names[:2] == ["supply frequency", f"{signals[0]}: fundamental"]
+    kinds = ("", ", in phase", ", in quadrature")
+    assert set(names[2:]) == {
+        f"{name}: order {n}{kind}" for name in signals for n in (-20, 28) for kind in kinds
+    }
+
+
 def test_neighbouring_orders_are_told_apart_in_less_than_a_revolution():
     features = named((CURRENT, ANGLE), drive(shaft(500, 1100), {-5: 0.3}))
     assert features["current: order -5"] > 0.25 and features["current: order -4"] < 0.03

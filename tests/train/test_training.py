@@ -17,7 +17,15 @@ torch = pytest.importorskip("torch")
 
 from faultflux.train.models.networks import training_loop  # noqa: E402
 
-QUICK = {"window": 50, "hop": 200, "epochs": 1, "images_per_epoch": 16, "batch_size": 8, "device": "cpu"}
+QUICK = {
+    "model": "resnet9",
+    "window": 50,
+    "hop": 200,
+    "epochs": 1,
+    "images_per_epoch": 16,
+    "batch_size": 8,
+    "device": "cpu",
+}
 ODD_LABEL = r"$\rough{$ <b>"
 
 
@@ -33,7 +41,8 @@ def no_figures(monkeypatch):
 
 def test_the_command_trains_scores_and_saves(data, tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert main(["train", str(data), "--json", "--epochs", "2", "--window", "200", "--hop", "25"]) == 0
+    arguments = ["--model", "resnet9", "--epochs", "2", "--window", "200", "--hop", "25"]
+    assert main(["train", str(data), "--json", *arguments]) == 0
     results = json.loads(capsys.readouterr().out)
     assert results["accuracy"] > 0.95 and results["split"] == "motor" and not results["leaks"]
     parts = results["parts"]
@@ -130,7 +139,7 @@ def test_five_folds_score_every_motor(data):
 
 
 def test_the_window_split_is_labelled_as_leaking(data, tmp_path, capsys, no_figures):
-    arguments = ["--split", "window", "--epochs", "1", "--window", "50", "--hop", "200"]
+    arguments = ["--model", "resnet9", "--split", "window", "--epochs", "1", "--window", "50", "--hop", "200"]
     main(["train", str(data), "-o", str(tmp_path / "model"), *arguments])
     assert "leaks" in capsys.readouterr().out and load_model(tmp_path / "model").results["leaks"]
 
@@ -143,7 +152,7 @@ def test_only_a_model_is_replaced_and_only_when_asked(data, tmp_path, no_figures
         train(data, folder, **QUICK)
     with pytest.raises(InputError, match="not a faultflux model"):
         train(data, tmp_path, force=True, **QUICK)
-    train(data, folder, force=True, model="cnn4", **QUICK)
+    train(data, folder, force=True, **QUICK | {"model": "cnn4"})
     assert load_model(folder).settings.model == "cnn4" and (folder / "notes.txt").read_text() == "mine"
 
 
@@ -172,12 +181,22 @@ def test_a_damaged_or_newer_model_is_refused(data, tmp_path, no_figures):
         (["--encoder", "stw"], "did you mean 'swt'"),
         (["--encoder", "mgadf", "--channels", "a"], "takes 3 channels"),
         (["--encoder", "array", "--window", "64"], "multiple of 25"),
-        (["--epochs", "0"], "epochs: must be a whole number of at least 1"),
+        (["--model", "cnn4", "--epochs", "0"], "epochs: must be a whole number of at least 1"),
+        (["--epochs", "0"], "epochs: must be a whole number from 1 to 1000"),
+        (
+            ["--device", "cpu"],
+            "'fusion' has no use for --device; it is for the networks, such as --model resnet9",
+        ),
+        (
+            ["--option", "batch_size=8"],
+            "no option 'batch_size'; it is for the networks, such as --model resnet9",
+        ),
+        (["--model", "mgadf-svm", "--epochs", "2"], "no option 'epochs'; it is for the networks"),
         (["--model", "cnn4", "--option", "batchsize=8"], "did you mean 'batch_size'"),
-        (["--option", "rotation=often"], "rotation: must be a number from 0 to 1"),
+        (["--model", "cnn4", "--option", "rotation=often"], "rotation: must be a number from 0 to 1"),
         (["--hold-out", "speed"], "expected KEY=VALUE"),
         (["--folds", "6"], "6 folds need at least 6"),
-        (["--device", "abacus"], "device: 'abacus' cannot be used"),
+        (["--model", "cnn4", "--device", "abacus"], "device: 'abacus' cannot be used"),
         (["--model", "fusion", "--encoder", "swt"], "fusion takes no images"),
         (["--option", "pole_pair=2"], "did you mean 'pole_pairs'"),
         (["--window", "8"], "window: must be a whole number from 16"),
@@ -190,6 +209,22 @@ def test_bad_arguments_give_one_message_and_write_nothing(data, tmp_path, capsys
     printed = capsys.readouterr()
     assert message in printed.err and printed.err.count("\n") == 1 and not printed.out
     assert not any(tmp_path.iterdir())
+
+
+def test_epochs_go_to_the_default_model(data, two_folds):
+    results = train(data, window=50, hop=200, epochs=1, spare_heads=False).results
+    assert (results["model"], results["options"]["epochs"]) == ("fusion", 1)
+
+
+def test_a_second_job_is_kept_from_an_unfinished_model(data, tmp_path, monkeypatch):
+    def train_again(*arguments):
+        with pytest.raises(InputError, match="another job is training this model"):
+            train(data, tmp_path / "model", **QUICK)
+        assert list(tmp_path.glob("model.unfinished-*/fold-1/*"))
+
+    monkeypatch.setattr(training, "_draw_figures", train_again)
+    train(data, tmp_path / "model", **QUICK)
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
 
 def test_a_window_past_the_limit_is_refused(tmp_path):

@@ -7,7 +7,18 @@ ARRAY_WIDTH = 25
 
 
 def array_image(windows: Array) -> Array:
-    """The samples in rows of 25 (Eq. 19): 30 × 25 for a window of 750."""
+    """The samples in rows of 25 (Eq. 19).
+
+    Parameters
+    ----------
+    windows : array or tensor of shape (n, channels, length)
+        The length must be a multiple of 25.
+
+    Returns
+    -------
+    array or tensor of shape (n, channels, length / 25, 25)
+        30 × 25 for a window of 750.
+    """
     array_library(windows)
     if windows.shape[-1] % ARRAY_WIDTH:
         raise InputError(

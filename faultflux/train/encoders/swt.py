@@ -15,7 +15,18 @@ MORLET_CENTRE = 6.0  # rad; the wavelet's frequency times its width in time
 
 
 def swt_frequencies(length: int) -> np.ndarray:
-    """The rows of `synchrosqueeze`, in rad a sample, highest first."""
+    """The frequency of each row of :func:`synchrosqueeze`.
+
+    Parameters
+    ----------
+    length : int
+        The samples in a window; at least 16.
+
+    Returns
+    -------
+    ndarray of shape (64,)
+        In rad a sample, falling geometrically from half the sample rate to two cycles a window.
+    """
     if length < 8 * SWT_LOWEST_CYCLES:
         raise InputError(f"window: the SWT needs at least {8 * SWT_LOWEST_CYCLES} samples, not {length}")
     return np.geomspace(np.pi, 2 * np.pi * SWT_LOWEST_CYCLES / length, SWT_ROWS)
@@ -31,10 +42,20 @@ def _wavelets(length: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def synchrosqueeze(windows: Array) -> Array:
-    """The magnitude of the synchrosqueezed Morlet transform, as (n, channels, 64, length).
+    """The magnitude of the synchrosqueezed Morlet transform (SWT).
 
     Daubechies, Lu and Wu (2011): each wavelet coefficient moves to the row of its own instantaneous
     frequency. Windows are standardised, and mirrored at their ends.
+
+    Parameters
+    ----------
+    windows : array or tensor of shape (n, channels, length)
+        At least 16 samples long.
+
+    Returns
+    -------
+    array or tensor of shape (n, channels, 64, length)
+        The rows are at :func:`swt_frequencies`.
     """
     xp, length = array_library(windows), windows.shape[-1]
     scores = standardised(windows)[0].reshape(-1, 1, length)
@@ -78,12 +99,34 @@ def _as_planes(colours: Array) -> Array:
 
 
 def raw_swt_image(windows: Array) -> Array:
-    """The SWT's magnitude in colour, 64 rows by the window's length, from 0 to 255."""
+    """The SWT's magnitude in the jet colours, over 60 dB below its peak.
+
+    Parameters
+    ----------
+    windows : array or tensor of shape (n, channels, length)
+        At least 16 samples long.
+
+    Returns
+    -------
+    array or tensor of shape (n, 3 * channels, 64, length)
+        Red, green and blue of each channel, from 0 to 255.
+    """
     return _as_planes(_coloured(windows))
 
 
 def swt_image(windows: Array) -> Array:
-    """The raw SWT image at 500 × 500, by nearest neighbours, divided by 255."""
+    """The image of :func:`raw_swt_image`, resized by nearest neighbours and divided by 255.
+
+    Parameters
+    ----------
+    windows : array or tensor of shape (n, channels, length)
+        At least 16 samples long.
+
+    Returns
+    -------
+    array or tensor of shape (n, 3 * channels, 500, 500)
+        From 0 to 1.
+    """
     colours = _coloured(windows)
     rows, columns = (np.arange(SWT_SIZE) * size // SWT_SIZE for size in colours.shape[2:4])
     return _as_planes((colours[:, :, :, columns] / 255)[:, :, rows])
