@@ -1,17 +1,14 @@
-"""The MGADF method beside its peers, on one core, with the outputs compared: python benchmarks/mgadf.py
+"""MGADF images and textures beside their peers, with the outputs compared: python benchmarks/mgadf.py
 
-`--full` also runs the paper-sized search with a forest for every trial, which takes 15 minutes.
+Times are CPU times on one core. `benchmarks/forest.py` measures the forest.
 """
 
-import argparse
 import time
 from collections.abc import Callable
 
 import numpy as np
 import skimage.feature
 from pyts.image import GramianAngularField
-from sklearn.datasets import make_classification
-from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
 from faultflux.train import mgadf
@@ -35,9 +32,8 @@ def best_of(*jobs: Callable[[], object], rounds: int = 7, calls: int = 1) -> np.
     return np.min(times, axis=0) / calls
 
 
-def show(task: str, ours: float, theirs: float, peer: str, unit: str = "ms") -> None:
-    scale = 1e3 if unit == "ms" else 1
-    print(f"{task}: {scale * ours:.3g} {unit}; {peer} {scale * theirs:.4g} {unit}; {theirs / ours:.1f} times")
+def show(task: str, ours: float, theirs: float, peer: str) -> None:
+    print(f"{task}: {1e3 * ours:.3g} ms; {peer} {1e3 * theirs:.4g} ms; {theirs / ours:.1f} times")
 
 
 def images() -> None:
@@ -82,64 +78,7 @@ def textures() -> None:
     print(f"a window to all its features: {1e3 * whole / len(gray):.3g} ms")
 
 
-def features(rows: int) -> tuple[np.ndarray, np.ndarray]:
-    return make_classification(rows, 50, n_informative=12, n_classes=4, class_sep=2, random_state=0)
-
-
-def whole_search(rows: int, trees: tuple[int, int]) -> None:
-    """Both searches run to the end, and must take the same course."""
-    X, y = features(rows)
-    forest, found = mgadf.BeetleForest(trees), []
-    ours = cpu_seconds(lambda: forest.fit(X, y))
-    plain = cpu_seconds(
-        lambda: found.extend(forest.search(lambda *size: mgadf.Forest(*size).fit(X, y).oob_error_))
-    )
-    np.testing.assert_equal(found, [forest.n_estimators_, forest.min_samples_leaf_, forest.search_])
-    show(f"search of {rows} rows and {trees[0]} to {trees[1]} trees", ours, plain, "a forest a trial", "s")
-
-
-def sampled_search(rows: int) -> None:
-    """The plain search's time is scaled up from a random sample of its trials."""
-    X, y = features(rows)
-    forest, trials = mgadf.BeetleForest(), []
-    ours = cpu_seconds(lambda: forest.fit(X, y))
-    forest.search(lambda trees, leaf: trials.append((trees, leaf)) or forest.errors_[trees - 1, leaf - 1])
-    sample = RANDOM.choice(trials, 6, replace=False).tolist()
-
-    def own(trees: int, leaf: int) -> None:
-        assert mgadf.Forest(trees, leaf).fit(X, y).oob_error_ == forest.errors_[trees - 1, leaf - 1]
-
-    def peer(trees: int, leaf: int) -> None:
-        fitted = RandomForestClassifier(trees, criterion="entropy", min_samples_leaf=leaf, oob_score=True)
-        print(
-            f"  out-of-bag error, {trees} trees, leaf {leaf}: {forest.errors_[trees - 1, leaf - 1]:.3f}; "
-            f"scikit-learn {1 - fitted.set_params(random_state=0).fit(X, y).oob_score_:.3f}"
-        )
-
-    for name, fit, sizes in (
-        ("a forest a trial", own, sample),
-        ("scikit-learn's forest a trial", peer, sample[:1]),
-    ):
-        seconds = cpu_seconds(lambda fit=fit, sizes=sizes: [fit(*size) for size in sizes])
-        whole = seconds * np.sum(trials, axis=0)[0] / np.sum(sizes, axis=0)[0]
-        show(
-            f"search of {rows} rows and 10 to 500 trees",
-            ours,
-            whole,
-            f"{name}, from {len(sizes)} of {len(trials)},",
-            "s",
-        )
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true")
-    full = parser.parse_args().full
     with threadpool_limits(1):
         images()
         textures()
-        mgadf.BeetleForest((1, 2), iterations=0).fit(*features(50))  # loads the compiled code
-        whole_search(200, (10, 50))
-        sampled_search(2160)
-        if full:
-            whole_search(2160, (10, 500))

@@ -19,7 +19,7 @@ def add_parser(experiments: argparse._SubParsersAction) -> None:
     add("--signal", metavar="NAME", help="default: vibration, or else current")
     add("--channels", nargs=3, metavar="NAME", help="red, green and blue: names, or positions from 1")
     add("--windows", type=int, default=3600, metavar="N", help="about how many (default: the paper's 3600)")
-    add("--seeds", type=int, default=3, metavar="N", help="how often each split is dealt (default: 3)")
+    add("--seeds", type=int, default=3, metavar="N", help="how often each split is drawn (default: 3)")
     add("--epochs", type=int, default=8, metavar="N", help="of the CNN (default: 8); 0 leaves it out")
     add("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(run=run)
@@ -27,7 +27,7 @@ def add_parser(experiments: argparse._SubParsersAction) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from faultflux.reproduce.mgadf import reproduce
-    from faultflux.reproduce.mgadf_write_up import tables
+    from faultflux.reproduce.mgadf_tables import tables
 
     prefix = f"{Path(arguments.data).stem}-" if arguments.data else ""
     output = arguments.output or f"{prefix}mgadf-studies"

@@ -1,12 +1,15 @@
-"""The MGADF paper's studies on any dataset of three channels, under its split and under an honest one."""
+"""The MGADF paper's comparisons on any dataset of three channels, under its split and under an honest one."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from faultflux.reproduce.mgadf_studies import Studies, spread_windows
-from faultflux.reproduce.mgadf_write_up import write_up
-from faultflux.reproduce.write_up import claim_folder
+from faultflux.reproduce.mgadf_comparisons import Comparisons, encoder_times
+from faultflux.reproduce.mgadf_figures import draw_figures
+from faultflux.reproduce.mgadf_tables import tables
+from faultflux.reproduce.mgadf_windows import spread_windows
+from faultflux.reproduce.write_up import claim_folder, write_text
 from faultflux.train.options import require_whole
 
 STUDY = "mgadf"
@@ -24,11 +27,36 @@ def reproduce(
     epochs: int = 8,
     progress: bool = False,
 ) -> dict[str, Any]:
-    """Run every study on about `windows` windows, and write the tables and figures into the folder `output`.
+    """Repeat the comparisons of the MGADF paper, and write their tables and figures.
 
-    Without `data`, the built-in study `mgadf` is first simulated into that folder.
-    Each seed deals both splits anew. `epochs` is for the CNN, which is left out at 0 or without torch.
-    Returns what results.json holds; `scores[study][row][split]` there lists the scores of each seed.
+    The paper is "Fault Diagnosis of PMSMs Based on Image Features of Multi-Sensor Fusion". Each comparison
+    runs under its split of shuffled windows, and under a split that holds out whole motors or runs.
+
+    Parameters
+    ----------
+    data : str, Path or None
+        A dataset with a signal of three channels. None first simulates the built-in study ``mgadf`` into
+        `output`.
+    output : str or Path
+        A folder that is new, empty, or left by the same experiment.
+    signal : str, optional
+        By default vibration, or else current.
+    channels : sequence of str, optional
+        The three that become red, green and blue, by name or by position from 1.
+    windows : int
+        About how many evenly spaced windows to use, from 20 to 10,000.
+    seeds : int
+        How often each split is drawn.
+    epochs : int
+        Of the CNN, which is left out at 0 or without torch.
+    progress : bool
+        Show a progress bar on standard error.
+
+    Returns
+    -------
+    dict
+        The content of ``results.json``. Its ``["scores"][comparison][row][split]`` lists the scores of each
+        seed, as fractions.
     """
     require_whole("windows", windows, 20, MOST_WINDOWS)
     require_whole("seeds", seeds, 1, 100)
@@ -36,19 +64,31 @@ def reproduce(
     simulated = data is None
     if data is None:
         data = _simulate(Path(output), progress)
-    studies = Studies(spread_windows(data, windows, signal, channels), seeds, epochs)
+    comparisons = Comparisons(spread_windows(data, windows, signal, channels), seeds, epochs)
     if not simulated:
         status = Path(data).stat()
         file = [status.st_size, status.st_mtime]
-        claim_folder(Path(output), studies.setting() | {"paper": "mgadf", "file": file})
-    studies.run(progress)
-    return write_up(Path(output), studies)
+        claim_folder(Path(output), comparisons.setting() | {"paper": "mgadf", "file": file})
+    comparisons.run(progress)
+    return _write_up(Path(output), comparisons)
 
 
 def _simulate(folder: Path, progress: bool) -> Path:
-    from faultflux.generate import generate
+    from faultflux.generate import generate  # loads the field solver, which measured data does not need
     from faultflux.studies import load_study
 
     study = load_study(STUDY)
     claim_folder(folder, {"paper": "mgadf", "study": study.resolved()})
     return generate(study, folder / "data.h5", progress=progress).path
+
+
+def _write_up(folder: Path, comparisons: Comparisons) -> dict[str, Any]:
+    """Write results.json, the figures and README.md. Return what the first holds."""
+    measured = {"scores": comparisons.scores, "milliseconds_an_image": encoder_times(comparisons.signals)}
+    text = json.dumps(comparisons.setting() | measured)
+    write_text(folder / "results.json", text)
+    draw_figures(folder, comparisons)
+    results = json.loads(text)
+    pictures = [f"![{path.stem}]({path.name})" for path in sorted(folder.glob("*.png"))]
+    write_text(folder / "README.md", "\n\n".join([tables(results), "## Figures", *pictures]))
+    return results

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from rig import COARSE
 
 from faultflux.cli import main
-from faultflux.reproduce import mgadf, mgadf_studies
-from faultflux.reproduce.mgadf_studies import Studies, add_noise, spread_windows
+from faultflux.reproduce import mgadf
+from faultflux.reproduce.mgadf_comparisons import Comparisons, add_noise
+from faultflux.reproduce.mgadf_windows import spread_windows
 from faultflux.train.mgadf import BeetleForest, classifiers
 
 
@@ -29,16 +30,17 @@ def test_the_command_writes_every_study(tones_writer, tmp_path, capsys, monkeypa
     assert results["scores"]["encoding"]["MGADF"]["run"][0]["accuracy"] > 0.9
     page = (tmp_path / "out" / "README.md").read_text(encoding="utf-8")
     assert page.count("![") == 7 and "(leaks)" in page and r"\<low\>" in page
+    assert "| GADF of 2: y | 97.33 |" in page and "| 256 | 99.54 |" in page  # the published figures
 
 
-def test_each_trial_finds_its_own_windows(tones):
-    studies = Studies(spread_windows(tones, 90, None, None), seeds=2, epochs=0)
-    for trial in studies.trials:
+def test_each_split_finds_its_own_windows(tones):
+    comparisons = Comparisons(spread_windows(tones, 90, None, None), seeds=2, epochs=0)
+    for seeded in comparisons.splits:
         for part in ("train", "validation", "test"):
-            signals = studies.signals[getattr(trial, part), :, : mgadf_studies.WINDOW]
-            assert np.array_equal(signals, getattr(trial.split, part).read())
-        shared = set(trial.split.train.run) & set(trial.split.test.run)
-        assert bool(shared) == (trial.split.by == "window")
+            signals = comparisons.signals[getattr(seeded, part)]
+            assert np.array_equal(signals, getattr(seeded.split, part).read())
+        shared = set(seeded.split.train.run) & set(seeded.split.test.run)
+        assert bool(shared) == (seeded.split.by == "window")
 
 
 @given(st.floats(0, 30), st.floats(-100, 100))
@@ -76,8 +78,8 @@ def test_without_data_the_study_is_simulated(tmp_path, monkeypatch):
     small = {"duration": 0.06, "motors": 3, "solver": COARSE, "record": "vibration", "machine": "servo-750w"}
     small |= {"operation": {"speed": 1500, "load": 1}, "classes": {"A": [], "B": []}, "variation": "none"}
     monkeypatch.setattr(mgadf, "STUDY", small)
-    monkeypatch.setattr(Studies, "run", lambda *_: None)
-    monkeypatch.setattr(mgadf, "write_up", lambda _, studies: studies.setting())
+    monkeypatch.setattr(Comparisons, "run", lambda *_: None)
+    monkeypatch.setattr(mgadf, "_write_up", lambda _, comparisons: comparisons.setting())
     for _ in range(2):  # the second call finds the dataset
         setting = mgadf.reproduce(None, tmp_path, windows=36, seeds=1)
         assert setting["windowing"]["channels"] == ("axial", "radial", "seat")

@@ -11,7 +11,6 @@ from tqdm import tqdm
 
 from faultflux.datasets.windows import Windows
 from faultflux.errors import InputError
-from faultflux.train.heads.head import Head
 from faultflux.train.mgadf.classifiers import CLASSIFIERS, fit_classifier, new_classifier
 from faultflux.train.mgadf.descriptors.hog import BLOCK
 from faultflux.train.mgadf.forest import LabelledRows
@@ -26,9 +25,7 @@ FILE = "model.skops"
 
 
 class TextureModel:
-    """The `Model` behind every name in `CLASSIFIERS`. The keywords are the options of `faultflux train`."""
-
-    heads: Sequence[Head] = ()
+    """The model behind every name in `CLASSIFIERS`. The keywords are the options of `faultflux train`."""
 
     def __init__(
         self,

@@ -1,7 +1,8 @@
-"""Figures of the MGADF studies: colour histograms, t-SNE maps and accuracy curves."""
+"""Figures of texture images: colour histograms, t-SNE maps and accuracy curves."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +12,17 @@ _PRIMARIES = ("tab:red", "tab:green", "tab:blue")
 _MARKERS = "os^Dv"  # tell classes apart once the ten colours repeat
 
 
-def draw_colours(
-    path: Path,
-    channels: Sequence[str],
-    rows: Mapping[str, tuple[np.ndarray, np.ndarray, Mapping[str, np.ndarray]]],
-) -> None:
-    """A row for each class: a window (3, samples), the shares (3, 256) of each level, and named images."""
-    columns = 2 + max(len(images) for *_, images in rows.values())
+class ClassColours(NamedTuple):
+    """What the colour images of one class look like."""
+
+    window: np.ndarray  # (3, samples)
+    shares: np.ndarray  # (3, 256): of the pixels, at each level of red, green and blue
+    images: Mapping[str, np.ndarray]  # (height, width, 3), by title
+
+
+def draw_colours(path: Path, channels: Sequence[str], rows: Mapping[str, ClassColours]) -> None:
+    """A row for each class: its signal, its colour histogram and its images."""
+    columns = 2 + max(len(row.images) for row in rows.values())
     with drawing(path, 2 * columns + 1, 0.4 + 1.8 * len(rows)) as figure:
         grid = figure.subplots(
             len(rows), columns, squeeze=False, width_ratios=[1.5, 1.3] + [1] * (columns - 2)
@@ -41,7 +46,7 @@ def draw_colours(
 def draw_embeddings(
     path: Path, classes: Sequence[str], rows: Mapping[str, Mapping[str, tuple[np.ndarray, np.ndarray]]]
 ) -> None:
-    """A grid of maps; each is (points, 2) and the points' places in `classes`."""
+    """A grid of maps; each is (points, 2) and each point's index into `classes`."""
     columns = max(map(len, rows.values()))
     with drawing(path, 2.2 * columns + 1.4, 2.3 * len(rows)) as figure:
         grid = figure.subplots(len(rows), columns, squeeze=False, subplot_kw={"xticks": [], "yticks": []})
