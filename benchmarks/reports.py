@@ -1,6 +1,6 @@
-"""The cost of detectability and of a page, and how often a null fault is found; for docs/reports.md.
+"""The cost of detectability and of a page, and how often a null fault is found.
 
-python benchmarks/reports.py DATA.h5      # a generated dataset without sweeps, such as the default study's
+python benchmarks/reports.py DATA.h5  # a generated dataset in which no run failed, as the default study's
 """
 
 import shutil
@@ -14,6 +14,7 @@ import h5py
 from faultflux.datasets.detectability import detectability, inseparable_classes
 from faultflux.generate import generate
 from faultflux.report import report
+from faultflux.store.index import run_index
 
 NULLS = {f"null {k}": [{"static_eccentricity": 1e-6}] for k in range(4)}
 
@@ -21,14 +22,12 @@ NULLS = {f"null {k}": [{"static_eccentricity": 1e-6}] for k in range(4)}
 def enlarged(source, path, runs):
     """The dataset with more motors, which are links to those that it has."""
     with h5py.File(shutil.copy(source, path), "r+") as file:
-        group = file["runs"]
-        names = list(group)
-        for copy in range(1, runs // len(names) + 1):
-            for name in names:
-                stem, motor, point = name.rsplit("_", 2)
-                group.id.links.create_hard(
-                    f"{stem}_m{copy}{motor[1:]}_{point}".encode(), group.id, name.encode()
-                )
+        group, index = file["runs"], run_index(file)
+        motors = len({key.motor for key in index.values()})
+        for copy in range(1, runs // len(index) + 1):
+            for name, key in index.items():
+                link = key._replace(motor=key.motor + copy * motors).name
+                group.id.links.create_hard(link.encode(), group.id, name.encode())
     return path
 
 

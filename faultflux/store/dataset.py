@@ -8,7 +8,7 @@
 
 import json
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -22,7 +22,7 @@ from faultflux import __version__
 from faultflux.errors import InputError, suggest
 from faultflux.files import written_new
 from faultflux.store.attributes import attribute, plain_attrs
-from faultflux.store.migration import migrated
+from faultflux.store.migration import DERIVED_FROM, migrated
 
 FORMAT = "faultflux"
 FORMAT_VERSION = 1
@@ -252,13 +252,14 @@ def read_run(file: h5py.File, name: str) -> Run:
     return Run(name, run_attributes(file, name), signals)
 
 
-def run_attributes(file: h5py.File, name: str, only: Iterable[str] | None = None) -> dict[str, Any]:
+def run_attributes(file: h5py.File, name: str, only: Collection[str] | None = None) -> dict[str, Any]:
     """A run's attributes as today's faultflux writes them. To read `only` some is quicker."""
     run = h5py.h5g.open(file.id, f"runs/{name}".encode())
     if only is None:
         attrs = plain_attrs(h5py.Group(run))
     else:
-        attrs = {key: attribute(run, key.encode()) for key in only if h5py.h5a.exists(run, key.encode())}
+        keys = {*only, *(DERIVED_FROM.get(key, key) for key in only)}
+        attrs = {key: attribute(run, key.encode()) for key in keys if h5py.h5a.exists(run, key.encode())}
     return migrated(name, attrs, generated=h5py.h5a.exists(file.id, b"study"))
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -25,7 +26,12 @@ class RunKey(NamedTuple):
     def name(self) -> str:
         """Under which the run is stored, such as `Sweep_g002_m000_p01`."""
         grid = "" if self.grid_point is None else f"_g{self.grid_point:03d}"
-        return f"{quote(self.label, safe='')}{grid}_m{self.motor:03d}_p{self.point:02d}"
+        return f"{_escaped(self.label)}{grid}_m{self.motor:03d}_p{self.point:02d}"
+
+
+@cache
+def _escaped(label: str) -> str:
+    return quote(label, safe="")
 
 
 def run_index(file: h5py.File) -> dict[str, RunKey] | None:

@@ -7,6 +7,9 @@ import re
 from typing import Any
 from urllib.parse import quote
 
+# The attribute that is needed to derive each, beside the run's name.
+DERIVED_FROM = {"grid_point": "label", "speed_values": "speed_profile", "load_values": "load_profile"}
+
 _NAME = re.compile(r"(?P<stem>.*?(?:_g(?P<grid_point>\d{3,}))?)_m\d{3,}_p(?P<point>\d{2,})")
 _CAPTION = re.compile(r"(?:(?P<kind>ramp|steps) )?(?P<values>.*)", re.DOTALL)
 

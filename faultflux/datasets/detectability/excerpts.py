@@ -18,6 +18,7 @@ LEAST_TURNS = 4
 MOST_SAMPLES = 65536
 SAMPLES_IN_TIME = 16384  # read of a run without one
 _MOST_CHANNELS = 48
+_PROFILES = ("speed_values", "load_values")
 
 
 class SharedSignal(NamedTuple):
@@ -78,7 +79,7 @@ def read_excerpts(
     for place, (run, (rate, speed, severity, _)) in enumerate(zip(sampled, numbers)):
         if not rate > 0:
             raise InputError(f"{file.filename}: run '{run.name}' needs a positive sample_rate")
-        start = onsets[place] if not last or is_steady(run_attributes(file, run.name)) else last
+        start = onsets[place] if not last or is_steady(run_attributes(file, run.name, _PROFILES)) else last
         turn = 60 * rate / (abs(speed) + 1e-9)
         most = (
             min(np.fmax((LEAST_TURNS + 0.2) * turn, SAMPLES), MOST_SAMPLES)
