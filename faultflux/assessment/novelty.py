@@ -60,11 +60,8 @@ class NoveltyDetector:
         columns = np.flatnonzero(features.roles != NoveltyRole.NOISE)
         values = rows.values[:, columns]
         distances = _held_out(rows, values, lambda kept: PrincipalComponents.fit(values[kept]))
-        whole = (
-            columns,
-            PrincipalComponents.fit(values),
-            float(_MARGIN * np.quantile(distances, _USUAL)) + 1e-6,
-        )
+        spread_limit = float(_MARGIN * np.quantile(distances, _USUAL)) + 1e-6
+        whole = columns, PrincipalComponents.fit(values), spread_limit
         marks = features.fingerprint_columns
         if not len(marks):
             return cls(*whole, marks, None, 1.0)

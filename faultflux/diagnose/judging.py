@@ -18,17 +18,16 @@ def judge(
     trained: TrainedModel, signals: Mapping[str, np.ndarray], rate: float
 ) -> tuple[Assessment, AcceptedInput]:
     """`signals` are (samples, channels) in the model's units. They must hold an input that it accepts."""
-    present = [accepted for accepted in accepted_inputs(trained) if accepted.signals <= signals.keys()]
-    fast_enough = [accepted for accepted in present if rate >= accepted.least_rate]
+    present = [each for each in accepted_inputs(trained) if each.signals <= signals.keys()]
+    fast_enough = [each for each in present if rate >= each.least_rate]
     if not fast_enough:
-        slowest = min(present, key=lambda accepted: accepted.slowest)
-        return Assessment(
-            None, reason=f"sampled at {rate:g} Hz, but the model needs {slowest.slowest:g}"
-        ), slowest
+        slowest = min(present, key=lambda each: each.slowest)
+        reason = f"sampled at {rate:g} Hz, but the model needs {slowest.slowest:g}"
+        return Assessment(None, reason=reason), slowest
     if max(abs(values).max(initial=0) for values in signals.values()) > _LARGEST:
         return Assessment(None, reason=f"holds values over {_LARGEST:g}"), fast_enough[0]
     seconds = min(map(len, signals.values())) / rate
-    if seconds < (shortest := min(accepted.seconds for accepted in fast_enough)):
+    if seconds < (shortest := min(each.seconds for each in fast_enough)):
         raise InputError(f"has {seconds:.3g} s of signal, but the model needs {shortest:.2g} s")
     cut = trained.settings.windowing
     own_bandwidth = common_rate([rate], cut.sample_rate)[1]
@@ -39,13 +38,12 @@ def judge(
     else:
         resampled = dict(signals)
     samples = min(map(len, resampled.values()))
-    accepted = next((accepted for accepted in fast_enough if accepted.length <= samples), None)
+    accepted = next((each for each in fast_enough if each.length <= samples), None)
     if accepted is None:
         raise InputError(f"has {seconds:.3g} s of signal, too little for a window once it is resampled")
-    count = min(2 * (samples - accepted.length) // accepted.length + 1, MOST_WINDOWS)
-    places = np.linspace(0, samples - accepted.length, count).astype(int)[:, None] + np.arange(
-        accepted.length
-    )
+    length = accepted.length
+    count = min(2 * (samples - length) // length + 1, MOST_WINDOWS)
+    places = np.linspace(0, samples - length, count).astype(int)[:, None] + np.arange(length)
     windows = {
         part.signal: np.ascontiguousarray(resampled[part.signal][places].swapaxes(1, 2), np.float32)
         for part in accepted.parts

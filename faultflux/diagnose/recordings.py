@@ -105,11 +105,11 @@ def diagnose(
     trained = model if isinstance(model, TrainedModel) else load_model(model)
     inputs = accepted_inputs(trained)
     if signal:
-        alone = [accepted.parts[0].signal for accepted in inputs if len(accepted.parts) == 1]
+        alone = [each.parts[0].signal for each in inputs if len(each.parts) == 1]
         if signal not in alone:
             hint = suggest(signal, alone) if alone else f"it needs {trained.settings.windowing.signal}"
             raise InputError(f"--signal: the model does not take '{signal}' alone; {hint}")
-        inputs = [accepted for accepted in inputs if accepted.signals == {signal}]
+        inputs = [each for each in inputs if each.signals == {signal}]
     diagnoses: list[Diagnosis] = []
     for path in find_files([files] if isinstance(files, str | Path) else files, purpose="diagnose"):
         if is_dataset(path):
@@ -125,11 +125,11 @@ def diagnose(
 
 
 def _parts(inputs: Sequence[AcceptedInput]) -> list[Part]:
-    return list(dict.fromkeys(part for accepted in inputs for part in accepted.parts))
+    return list(dict.fromkeys(part for each in inputs for part in each.parts))
 
 
 def _signals(inputs: Sequence[AcceptedInput]) -> str:
-    return " or ".join(dict.fromkeys("+".join(part.signal for part in accepted.parts) for accepted in inputs))
+    return " or ".join(dict.fromkeys("+".join(part.signal for part in each.parts) for each in inputs))
 
 
 def _of_recording(
@@ -137,10 +137,10 @@ def _of_recording(
 ) -> tuple[Assessment, AcceptedInput]:
     found = {part.signal: recognised(part, signal, keep_order) for part in _parts(inputs)}
     signals = {name: values for name, values in found.items() if values is not None}
-    if any(accepted.signals <= signals.keys() for accepted in inputs):
+    if any(each.signals <= signals.keys() for each in inputs):
         return judge(trained, signals, rate)
     # Nothing says what the file holds, so it is tried as each signal that has as many channels.
-    alone = {accepted.parts[0]: accepted for accepted in inputs if len(accepted.parts) == 1}
+    alone = {each.parts[0]: each for each in inputs if len(each.parts) == 1}
     assessments = []
     for part, accepted in alone.items():
         if columns := columns_for(part, signal.channels, keep_order):
@@ -175,7 +175,7 @@ def _of_dataset(
             raise InputError(f"{path}: holds no run")
         for name, group in file["runs"].items():
             held = {key for key in group if group[key].attrs.get("measurable", True)}
-            accepted = next((accepted for accepted in inputs if accepted.signals <= held), None)
+            accepted = next((each for each in inputs if each.signals <= held), None)
             chosen = None
             if accepted and channels:  # they choose within the first signal
                 names = plain_attrs(group[accepted.parts[0].signal])["channels"]

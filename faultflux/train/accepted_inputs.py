@@ -43,13 +43,9 @@ def accepted_inputs(trained: TrainedModel) -> list[AcceptedInput]:
     cut = trained.settings.windowing
     inputs = [
         AcceptedInput(
-            assessor.features.parts,
-            assessor.features.length,
-            cut.sample_rate,
-            assessor.features.top / FLAT,
-            assessor,
+            each.features.parts, each.features.length, cut.sample_rate, each.features.top / FLAT, each
         )
-        for assessor in trained.assessors
+        for each in trained.assessors
     ]
     slowest = _SLOWEST_WITHOUT_ASSESSOR * cut.sample_rate
     return inputs or [AcceptedInput(tuple(cut.signals.values()), cut.length, cut.sample_rate, slowest, None)]

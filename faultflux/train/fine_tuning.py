@@ -28,18 +28,14 @@ def windows_for(
         raise InputError(f"--from: {settings.model} cannot be fine-tuned; fusion and the networks can")
     offered = load_windows(data, 2, 1 << 30, signal or "all")
     rate, samples = offered.windowing.sample_rate, offered.reader.samples.min()
-    present = [
-        accepted for accepted in accepted_inputs(base) if accepted.signals <= offered.windowing.signals.keys()
-    ]
+    present = [each for each in accepted_inputs(base) if each.signals <= offered.windowing.signals.keys()]
     if not present:
         raise InputError(
             f"{data}: holds {offered.windowing.signal}, but the model takes {settings.windowing.signal}"
         )
-    suited = [
-        accepted for accepted in present if rate >= accepted.least_rate and samples / rate >= accepted.seconds
-    ]
+    suited = [each for each in present if rate >= each.least_rate and samples / rate >= each.seconds]
     if not suited:
-        needs = " or ".join(dict.fromkeys(accepted.needs for accepted in present))
+        needs = " or ".join(dict.fromkeys(each.needs for each in present))
         raise InputError(
             f"{data}: has {samples / rate:g} s at {rate:g} Hz in its shortest run; the model needs {needs}"
         )

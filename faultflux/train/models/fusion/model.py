@@ -69,9 +69,8 @@ class FusionModel:
     def _importances(self) -> list[dict[str, Any]]:
         assessor = self.assessors[0]
         assert isinstance(assessor.classifier, Ensemble) and assessor.memory
-        shares = assessor.classifier.importances(
-            assessor.memory.with_values(assessor.memory.values.astype(np.float32))
-        )
+        rows = assessor.memory
+        shares = assessor.classifier.importances(rows.with_values(rows.values.astype(np.float32)))
         names = assessor.features.names
         return [
             {"feature": names[k], "importance": float(shares[k])}
@@ -81,9 +80,8 @@ class FusionModel:
     def predict_proba(self, windows: np.ndarray) -> np.ndarray:
         assessor = self.assessors[0]
         assert assessor.classifier
-        return assessor.classifier(
-            assessor.scale(assessor.features(self.settings.windowing.by_signal(windows)))
-        )
+        values = assessor.features(self.settings.windowing.by_signal(windows))
+        return assessor.classifier(assessor.scale(values))
 
     def save(self, folder: Path) -> None:
         """It has no file but that of its assessors."""
