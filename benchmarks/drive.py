@@ -18,12 +18,12 @@ from motulator.drive import model
 from motulator.drive.control import sm
 from motulator.drive.utils import SynchronousMachinePars
 
-from faultflux.control.drive import Stage, simulate
+from faultflux.control.drive import simulate
 from faultflux.control.loop import Demand
 from faultflux.generate import generate
+from faultflux.simulation import Simulator
 from faultflux.studies import load_study
-from faultflux.studies.coupling import couple
-from faultflux.studies.runs import Bench, batches
+from faultflux.studies.runs import batches, draw_batch
 
 SPEED, LOAD = 2870, 5.0  # rpm, N·m
 
@@ -45,8 +45,7 @@ def motulator(seconds=0.25):
 def drive_loop(machine="ipm-9s8p", faults=(), direct=False, seconds=5.0):
     """The loop alone, with typical sensors, dead time and a motor of a fleet."""
     study = load_study({"machine": machine, "classes": {"x": list(faults)}})
-    bench = Bench(study, next(batches(study)))
-    stages = [Stage(0, *couple(study.machine, study.keys.solver, bench.motor, bench.faults, (), direct))]
+    stages = Simulator(draw_batch(study, next(batches(study))).setup._replace(direct=direct)).stages
 
     def timed(periods):
         noise = np.random.default_rng(0).standard_normal((periods, 3))
@@ -54,7 +53,7 @@ def drive_loop(machine="ipm-9s8p", faults=(), direct=False, seconds=5.0):
             np.full(periods + 1, SPEED * np.pi / 30), np.full(periods + 1, LOAD), noise, 1e4, 1, 0
         )
         start = time.process_time()
-        simulate(bench.drive, demand, stages, 0.0)
+        simulate(demand, stages, 0.0)
         return (time.process_time() - start) / periods * 1e4
 
     timed(2 if direct else round(seconds * 1e4))  # fills the map

@@ -1,35 +1,43 @@
 """A study in, a labelled dataset out: solve the maps, run every motor in every class, write the file."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from faultflux.config import blaming
 from faultflux.control.tuning import Margins
 from faultflux.errors import InputError
+from faultflux.fem.maps.flux_map import MapBlock
 from faultflux.jobs.estimate import Estimate, estimate
 from faultflux.jobs.journal import Journal
 from faultflux.jobs.output import Output
-from faultflux.jobs.planning import MapBlock, expected_blocks, has_shorts, solve_block, unsolved
+from faultflux.jobs.planning import draw_sample, expected_blocks, solve_block, unsolved
 from faultflux.jobs.workers import Processes, Workers
+from faultflux.simulation.commissioning import commission, nominal_blocks, refuse_unstable
 from faultflux.store.dataset import open_dataset, runs_as_image
-from faultflux.studies import Study, load_study
-from faultflux.studies.commissioning import commission, nominal_blocks, refuse_unstable
-from faultflux.studies.runs import Batch, Bench
-
-StudyLike = str | Path | Mapping[str, Any] | Study
+from faultflux.studies.runs import Batch, run_batch
+from faultflux.studies.study import Study, StudyLike, load_study
 
 
 class Generated(NamedTuple):
+    """What `generate` returns."""
+
     path: Path
+    """The dataset."""
     runs: int
-    failed: dict[str, str]  # each run that was left out, with the reason
-    solves: int  # field solves made ahead for the maps; 0 with a full cache
+    """Runs in it."""
+    failed: dict[str, str]
+    """Each run that was left out, with the reason."""
+    solves: int
+    """Field solves made ahead for the maps; 0 with a full cache."""
     margins: Margins
-    reused: int  # runs that the output or an unfinished job had already
+    """Gain and phase margins of the current and speed loops, and the settling time."""
+    reused: int
+    """Runs that the output or an unfinished job had already."""
 
 
 def generate(
@@ -41,26 +49,49 @@ def generate(
     scheduler: Any = None,
     **changes: Any,
 ) -> Generated:
-    """Simulate a study (a built-in name, a TOML file or a table) on `jobs` cores, by default all.
+    """Simulate every motor of a study in every class, and write a labelled dataset.
 
-    `scheduler` is a Dask scheduler's address or file, or a Dask client, to run on instead. `changes` replace
-    top-level keys: `generate("default", "small.h5", motors=2)`. The same call goes on with an unfinished job.
+    The same call goes on with an unfinished job, or adds further motors and classes to a finished one.
+
+    Parameters
+    ----------
+    study
+        A built-in name, a TOML file, or the same table as a dict.
+    output
+        The HDF5 file. It appears only when it is whole.
+    jobs
+        Worker processes; by default, one for each core.
+    force
+        Replace the output if it exists, and reuse none of its runs.
+    progress
+        Show progress bars.
+    scheduler
+        A Dask scheduler's address or file, or a Dask client, to run on in place of this machine.
+    **changes
+        Replace top-level keys of the study, as in ``motors=2``.
+
+    Raises
+    ------
+    InputError
+        If the study cannot be run, or the output would replace something else.
     """
-    study = load_study(study, **changes)
-    refuse_unstable(study)
+    study = _stable_study(study, changes)
     target = Output(Path(output), study, force)
     with _workers(jobs, scheduler) as workers, target.claimed() as to_run, threadpool_limits(1):
         workers.prepare(__name__, len(to_run))
-        solves = _solve_maps(workers, nominal_blocks(study), "healthy map", progress)
-        margins = commission(study)[1]
-        solves += _solve_maps(workers, expected_blocks(study, to_run), "fault maps", progress)
+        solves = _solve_maps(workers, nominal_blocks(study.nominal), "healthy map", progress)
+        with blaming(study.source):
+            margins = commission(study.nominal)[1]
+        solves += _solve_maps(workers, expected_blocks(draw_sample(study, to_run)), "fault maps", progress)
         reused = target.runs - sum(len(batch.points) for batch in to_run)
         bar = tqdm(total=target.runs, initial=reused, desc="runs", unit="run", disable=not progress)
-        if solves and has_shorts(to_run):
+        if solves and any(batch.variant.shorts for batch in to_run):
             bar.set_postfix_str("a short's first runs also solve its map")
         with bar, target.writing(margins._asdict()):
             journal = target.journal if scheduler is None else None
-            for number, image in workers.spread(_run_batch, [(study, batch, journal) for batch in to_run]):
+            for number, image in workers.spread(
+                _simulate_batch, [(study, batch, journal) for batch in to_run]
+            ):
                 target.add(to_run[number], image)
                 bar.update(len(to_run[number].points))
     with open_dataset(output) as file:
@@ -75,26 +106,38 @@ def dry_run(
     force: bool = False,
     **changes: Any,
 ) -> Estimate:
-    """What `generate` would have to do. Nothing is solved or written."""
-    study = load_study(study, **changes)
-    refuse_unstable(study)
+    """What `generate` would have to do with the same arguments. Nothing is solved or written.
+
+    Returns
+    -------
+    Estimate
+        The runs, the field solves that the cache lacks, the dataset's size and the expected time.
+    """
+    study = _stable_study(study, changes)
     target = Output(Path(output), study, force)
     return estimate(study, target.batches, target.survey(), Processes(jobs).count)
 
 
-def _solve_maps(workers: Workers, needs: list[MapBlock], name: str, progress: bool) -> int:
-    missing = unsolved(needs)
-    solves = [shared.solves(block) for shared, block in missing]
-    tasks = [((shared.machine, shared.numerics, shared.contents), block) for shared, block in missing]
+def _stable_study(study: StudyLike, changes: dict[str, Any]) -> Study:
+    loaded = load_study(study, **changes)
+    with blaming(loaded.source):
+        refuse_unstable(loaded.nominal)
+    return loaded
+
+
+def _solve_maps(workers: Workers, blocks: list[MapBlock], name: str, progress: bool) -> int:
+    missing = unsolved(blocks)
+    solves = [each.solves for each in missing]
+    tasks = [(flux_map.machine, flux_map.numerics, flux_map.contents, block) for flux_map, block in missing]
     with tqdm(total=sum(solves), desc=name, unit="solve", disable=not (progress and missing)) as bar:
         for number, _ in workers.spread(solve_block, tasks):
             bar.update(solves[number])
     return sum(solves)
 
 
-def _run_batch(study: Study, batch: Batch, journal: Journal | None) -> bytes | None:
+def _simulate_batch(study: Study, batch: Batch, journal: Journal | None) -> bytes | None:
     """A worker on this machine keeps its runs in the journal itself. One on a cluster sends them."""
-    image = runs_as_image(Bench(study, batch).runs())
+    image = runs_as_image(run_batch(study, batch))
     if journal is None:
         return image
     journal.keep(batch, image)

@@ -1,14 +1,9 @@
 """JSON Schemas of studies and machines for editors, made from the records that check them.
 
-A key's description is the comment at the end of its line in its record. The schemas are of draft 7, which
-TOML editors know. They have names in lower case only, and no check that needs two keys or the machine.
+The schemas are of draft 7, which TOML editors know. They have names in lower case only, and no check that
+needs two keys or the machine.
 """
 
-import ast
-import inspect
-import io
-import re
-import tokenize
 from typing import Any
 
 from pydantic import ValidationError
@@ -16,12 +11,12 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from faultflux.config import Record, builtin_names
 from faultflux.errors import InputError, suggest
-from faultflux.faults.records import KINDS
+from faultflux.faults import KINDS
 from faultflux.fem.machines.parameters import Machine
 from faultflux.studies.classes import MOST_FAULTS
 from faultflux.studies.draws import Range
+from faultflux.studies.keys import StudyKeys
 from faultflux.studies.operation import Course
-from faultflux.studies.study import StudyKeys
 
 Schema = dict[str, Any]
 PRESETS = ("typical", "none", "ideal")  # each is offered for the tables that take it
@@ -58,7 +53,7 @@ def _study() -> Schema:
 def _fault(severity: str, definitions: Schema) -> Schema:
     fault = _of(KINDS[severity], definitions)
     fault["properties"] = {
-        key: value if key == "poles" else _swept(value)
+        key: value if key in KINDS[severity].list_keys else _swept(value)
         for key, value in fault["properties"].items()
         if key == severity or key not in KINDS
     }
@@ -104,12 +99,9 @@ class _AsToml(GenerateJsonSchema):
     def model_schema(self, schema: Any) -> Schema:
         table, record = super().model_schema(schema), schema["cls"]
         del table["title"]
-        comments = _comments(record)
         for key, value in table["properties"].items():
             if value.get("default", 0) is None:
                 del value["default"]
-            if words := [text for text in (value.get("description"), comments.get(key)) if text]:
-                value["description"] = ", ".join(words)
             _widen(value, record, key)
         return table
 
@@ -136,16 +128,3 @@ def _takes(record: type[Record], key: str, value: Any) -> bool:
     except ValidationError as error:
         return all(found["loc"][:1] != (key,) for found in error.errors())
     return True
-
-
-def _comments(record: type[Record]) -> dict[str, str]:
-    """The comment that ends each key's statement, in a record and those that it extends."""
-    found = {}
-    for owner in reversed(record.__mro__[: record.__mro__.index(Record)]):
-        source = inspect.getsource(owner)
-        tokens = tokenize.generate_tokens(io.StringIO(source).readline)
-        by_line = {token.start[0]: token.string for token in tokens if token.type == tokenize.COMMENT}
-        for node in ast.iter_child_nodes(ast.parse(source).body[0]):
-            if isinstance(node, ast.AnnAssign) and (text := by_line.get(node.end_lineno or 0)):
-                found[ast.unparse(node.target)] = re.sub(r"\bNone\b", "left out", text.lstrip("# "))
-    return found

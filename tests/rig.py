@@ -11,14 +11,16 @@ from faultflux.control.circuit import PHASES, Coils, build_circuit
 from faultflux.control.controller import Controller
 from faultflux.control.inverter import Inverter
 from faultflux.control.loop import Demand, Drive, Mechanics
-from faultflux.control.plant import MappedPlant
+from faultflux.control.mapped_plant import MappedPlant
+from faultflux.control.plant import name_outputs
 from faultflux.control.references import find_references
 from faultflux.control.sensors import Sensors
 from faultflux.control.table import Lattice
 from faultflux.control.tuning import tune
+from faultflux.faults import apply_faults, nominal_state, parse_faults
 from faultflux.store.attributes import plain_attrs
 from faultflux.studies import load_study
-from faultflux.studies.runs import Bench, batches
+from faultflux.studies.runs import batches, run_batch
 
 IDEAL = {"motors": 1, "variation": "none", "sensors": "ideal", "drive": {"dead_time": 0}}
 COARSE = {"mesh_size": 2.0, "angle_step": 3, "current_step": 5}  # for tests that need no accuracy
@@ -36,11 +38,16 @@ def machine_table(name, **changes):
     return table
 
 
+def state_with(machine, *faults):
+    """The nominal machine's state with these faults."""
+    return apply_faults(machine, nominal_state(machine), parse_faults(faults))
+
+
 def run_study(faults=(), speed=3000, load=5, mode="speed", **keys):
     """The one run of an ideal motor with these faults."""
     operation = {"speed": speed, "load": load, "mode": mode}
     study = load_study(IDEAL | {"duration": 0.1, "operation": operation, "classes": {"x": faults}} | keys)
-    return Bench(study, next(batches(study))).runs()[0]
+    return run_batch(study, next(batches(study)))[0]
 
 
 def values(run, name="current"):
@@ -79,7 +86,9 @@ class LinearMachine:
         self.circuit = circuit = build_circuit(Coils(np.arange(3), np.full(3, self.resistance), 0.0, False))
         none = np.empty((0, 2))
         lattice = Lattice(self.pole_pairs, 0j, circuit.to_vector / 10, circuit.from_vector * 10, none, none)
-        self.plant = MappedPlant(lambda nodes: [self.column(10 * complex(*n)) for n in nodes], lattice, 3)
+        self.plant = MappedPlant(
+            lambda nodes: [self.column(10 * complex(*n)) for n in nodes], lattice, name_outputs()
+        )
 
     def torque(self, current):
         return 1.5 * self.pole_pairs * current.imag * (self.flux + (self.l_d - self.l_q) * current.real)

@@ -20,13 +20,13 @@ from hypothesis import strategies as st
 from faultflux.config import builtin_names, builtin_text
 from faultflux.datasets import read_recording
 from faultflux.errors import InputError
-from faultflux.faults import parse_fault
-from faultflux.faults.records import KINDS
+from faultflux.faults import KINDS, parse_fault
+from faultflux.faults.attributes import fault_attributes
 from faultflux.fem import load_machine
 from faultflux.importing.labels import Labels
-from faultflux.solve import _Case
+from faultflux.simulation.static_field import StaticCase
 from faultflux.studies import load_study
-from faultflux.studies.classes import fault_attributes, faults_of
+from faultflux.studies.classes import faults_of
 from faultflux.studies.operation import operating_points
 
 fuzz = settings(
@@ -149,7 +149,7 @@ def first_draws(source):
     study = load_study(source)
     json.dumps(study.resolved(), allow_nan=False)
     drawn = [point.speed.mean + point.load.mean for point in operating_points(study.keys.operation, 1, 0)]
-    for variant in study.variants()[:20]:
+    for variant in study.variants[:20]:
         faults = faults_of(variant, study.machine, study.keys.seed, 0, True)
         drawn += fault_attributes(study.machine, faults, variant.graded).values()
     assert all(math.isfinite(value) for value in drawn if isinstance(value, float))
@@ -181,7 +181,7 @@ def test_toml_files(saved, content):
 def test_faults(fault):
     if parsed := outcome(parse_fault, fault):
         assert parse_fault(parsed.model_dump(exclude_none=True)) == parsed
-        outcome(_Case, "ipm-9s8p", [0, 0, 0, 0], [parsed], 0.0)
+        outcome(StaticCase, "ipm-9s8p", [0, 0, 0, 0], [parsed], 0.0)
 
 
 @fuzz
@@ -189,7 +189,7 @@ def test_faults(fault):
     edited_files(["angle,ia,ib,ic\n0,1,2,-3\n1.5,0,0,0\n", "Run\nAngle (deg);ia;ib;ic\n;A;A;A\n1,5;1;2;3\n"])
 )
 def test_points(saved, content):
-    if case := outcome(_Case, "ipm-9s8p", saved(content), [], 0.0):
+    if case := outcome(StaticCase, "ipm-9s8p", saved(content), [], 0.0):
         assert case.rows.shape[1] == 4 and np.isfinite(case.rows).all()
 
 
@@ -239,10 +239,12 @@ def test_a_study_past_a_limit_is_refused_at_once(saved, make, cause):
 
 
 def test_too_many_points_are_refused_at_once(saved):
-    assert outcome(_Case, "ipm-9s8p", saved("angle,ia,ib,ic\n" + "0,0,0,0\n" * 2_000_000), [], 0.0) is None
+    assert (
+        outcome(StaticCase, "ipm-9s8p", saved("angle,ia,ib,ic\n" + "0,0,0,0\n" * 2_000_000), [], 0.0) is None
+    )
 
 
 def test_a_study_and_points_may_be_utf16_as_powershell_writes_them(saved):
     assert load_study(saved("seed = 5\r\n".encode("utf-16"))).keys.seed == 5
     points = saved("angle\tia\tib\tic\r\n1\t2\t3\t4\r\n".encode("utf-16"))
-    assert _Case("ipm-9s8p", points, [], 0.0).rows.tolist() == [[1, 2, 3, 4]]
+    assert StaticCase("ipm-9s8p", points, [], 0.0).rows.tolist() == [[1, 2, 3, 4]]

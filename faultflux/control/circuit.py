@@ -22,9 +22,12 @@ class Coils(NamedTuple):
     resistance: np.ndarray  # (coils,) ohm
     end_inductance: float  # H, of one coil
     delta: bool
+    lead_resistance: tuple[float, ...] = (0.0, 0.0, 0.0)  # ohm, in series with each whole phase
 
 
 class Short(NamedTuple):
+    """A contact that bridges some turns."""
+
     share: np.ndarray  # (coils,) of each one's turns
     resistance: float  # ohm, of the contact
     leakage: float  # H
@@ -35,6 +38,7 @@ class Circuit(NamedTuple):
 
     coil_currents: np.ndarray  # ampere-turns over turns
     branch_currents: np.ndarray
+    phase_currents: np.ndarray  # (3, loops)
     terminals: np.ndarray  # (3, loops) line currents
     resistance: np.ndarray  # ohm
     leakage: np.ndarray  # H, outside the field model
@@ -43,8 +47,21 @@ class Circuit(NamedTuple):
     winding_loops: int
     line_ratio: complex  # the line currents' space vector over the phase currents'
 
+    @property
+    def loops(self) -> int:
+        return len(self.resistance)
+
+    @property
+    def shorts(self) -> slice:
+        """The loops through the shorts' contacts, which follow the winding's."""
+        return slice(self.winding_loops, self.loops)
+
 
 def build_circuit(coils: Coils, shorts: Sequence[Short] = ()) -> Circuit:
+    """The loop equations of a winding in star or delta, with any shorts (mesh analysis).
+
+    Every branch is a loop in a delta. In a star the last branch carries the return of all the others.
+    """
     branches = coils.branch[-1] + 1
     parallel, winding_loops = branches // 3, branches if coils.delta else branches - 1
     branch_currents = np.eye(branches, winding_loops + len(shorts))
@@ -67,10 +84,13 @@ def build_circuit(coils: Coils, shorts: Sequence[Short] = ()) -> Circuit:
         resistance[loop, loop] = bridged.sum() + short.resistance
         own_leakage[loop] = short.leakage
 
+    phase_currents = phase @ branch_currents
+    resistance += phase_currents.T * coils.lead_resistance @ phase_currents
     axes = np.repeat(PHASES, parallel)
     return Circuit(
         coil_currents,
         branch_currents,
+        phase_currents,
         terminals,
         resistance,
         coils.end_inductance * coil_currents.T @ coil_currents + np.diag(own_leakage),

@@ -18,11 +18,13 @@ VOLTAGE_USE = 0.92  # share of the limit at which field weakening starts; the re
 
 
 class Controller(NamedTuple):
+    """What the drive was told about its machine."""
+
     gains: Gains
     references: References
     pole_pairs: int
     resistance: float  # ohm, of a phase
-    line_ratio: complex
+    line_ratio: complex  # the line currents' space vector over the phase currents'
 
 
 MEMORY = np.dtype(

@@ -1,18 +1,19 @@
 """One run of a drive, from its steady state through any changes of the machine."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from faultflux.control import loop
-from faultflux.control.circuit import Circuit
+from faultflux.control.circuit import PHASES, Circuit
+from faultflux.control.control_law import ControlLaw, Sample
 from faultflux.control.controller import MEMORY, control_torque, flux_limit
-from faultflux.control.integrator import Loops, empty_modes
+from faultflux.control.integrator import LoopHistory, empty_modes
 from faultflux.control.inverter import idle_legs
 from faultflux.control.loop import Demand, Drive, Log, Workspace
-from faultflux.control.plant import Plant
+from faultflux.control.plant import Plant, output_count
 from faultflux.control.references import refer
 from faultflux.units import RPM
 
@@ -25,11 +26,33 @@ class RunFailed(ArithmeticError):
 
 
 class Stage(NamedTuple):
-    """The machine from one PWM period on. A later stage may add shorts, as further loops."""
+    """The drive and machine from one PWM period on. A later stage may add shorts, as further loops."""
 
     first_period: int
+    drive: Drive
     circuit: Circuit
     plant: Plant
+
+
+class Trace(NamedTuple):
+    """A finished run. Loops that a stage did not have yet are logged as 0."""
+
+    log: Log
+    circuit: Circuit  # of the last stage, which has every loop
+    outputs: Mapping[str, slice]
+
+    @property
+    def steps(self) -> int:
+        """In a PWM period."""
+        return len(self.log.mean_currents) // len(self.log.samples)
+
+    def output(self, name: str) -> np.ndarray:
+        """(steps + 1, channels): one of the plant's outputs, at the steps' ends."""
+        return self.log.outputs[:, self.outputs[name]]
+
+    def switching(self, name: str) -> np.ndarray:
+        """What the switching ripple adds to that output; see `Log.switching`."""
+        return self.log.switching[:, self.outputs[name]]
 
 
 def steady_reference(drive: Drive, speed: float, torque: float) -> tuple[float, complex]:
@@ -41,51 +64,99 @@ def steady_reference(drive: Drive, speed: float, torque: float) -> tuple[float, 
     return reachable, current
 
 
-def steps_per_period(drive: Drive, top_speed: float) -> int:
-    controller = drive.controller
-    decay = controller.resistance / controller.references.values[..., 2].real.min()
-    rate = max(controller.pole_pairs * top_speed / LARGEST_TURN, decay / LARGEST_DECAY)
-    return max(1, math.ceil(rate * drive.inverter.period))
+def steps_per_period(period: float, electrical_speed: float, decay_rate: float = 0.0) -> int:
+    """How often in a PWM period (s) the plant is asked, at a speed (rad/s) and the winding's R/L (1/s)."""
+    return max(1, math.ceil(max(electrical_speed / LARGEST_TURN, decay_rate / LARGEST_DECAY) * period))
 
 
-def simulate(drive: Drive, demand: Demand, stages: Sequence[Stage], angle: float) -> Log:
-    """Run every period of the demand. Loops that a stage does not have yet are logged as 0."""
-    periods, width = len(demand.noise), len(stages[-1].circuit.resistance)
-    steps, step = periods * demand.steps, drive.inverter.period / demand.steps
-    outputs = stages[-1].plant.outputs - width
-    log = Log(
-        np.zeros(periods, loop.SAMPLE),
-        np.full(steps + 1, float(angle)),
-        np.zeros((steps + 1, width)),
-        np.zeros((steps + 1, outputs)),
-        np.zeros((steps, width)),
-        np.zeros((steps * demand.samples, width)),
-        np.zeros((steps * (demand.samples or demand.mean_switching), outputs)),
-    )
+def simulate(
+    demand: Demand, stages: Sequence[Stage], angle: float, control_law: ControlLaw | None = None
+) -> Trace:
+    """Run a switched drive, from the steady state of its first speed and load.
+
+    Parameters
+    ----------
+    demand
+        The speed (rad/s) and load (N·m) for each PWM period, and how finely to simulate.
+    stages
+        The drive and machine from period 0 on, and after each change. Currents are continuous.
+    angle
+        The rotor's mechanical angle at the start, in rad.
+    control_law
+        Sets the voltages in place of the drive's own vector control.
+
+    Raises
+    ------
+    RunFailed
+        If the drive trips, or the result is not finite.
+    """
+    log, last = _empty_log(demand, stages[-1], angle), stages[-1]
     shaft, memory = np.zeros(1, loop.SHAFT)[0], np.zeros(1, MEMORY)[0]
     shaft["angle"], shaft["speed"] = angle, demand.speed[0]
-    currents = _start_steady(drive, demand, stages[0].circuit, angle, memory)
-    for stage, end in zip(stages, [stage.first_period for stage in stages[1:]] + [periods]):
-        circuit, plant = stage.circuit, stage.plant
-        loops = len(circuit.resistance)
-        currents = np.hstack([currents, np.zeros((2, loops - currents.shape[1]))])
-        tangents = [plant.tangent(shaft["angle"] - k * shaft["speed"] * step, currents[k]) for k in (1, 0)][
-            ::-1
-        ]
-        flux = np.array([tangent[:loops, 0] for tangent in tangents]) + currents @ circuit.leakage
-        log.currents[shaft["step"], :loops], log.outputs[shaft["step"]] = currents[0], tangents[0][loops:, 0]
-        work = Workspace(
-            Loops(currents, flux), empty_modes(loops), idle_legs(), np.zeros(loops), tangents[0].copy()
-        )
-        while status := loop.advance(
-            drive, demand, circuit, plant.table, work, shaft, memory, log, end * demand.steps
-        ):
-            if status != loop.NEEDS_PLANT or not np.isfinite(work.guess).all():
-                raise RunFailed(_trip_reason(drive, demand, status))
-            work.tangent[:] = plant.tangent(shaft["next_angle"], work.guess)
+    currents = _start_steady(stages[0].drive, demand, stages[0].circuit, angle, memory)
+    for stage, end in zip(stages, [stage.first_period for stage in stages[1:]] + [len(log.samples)]):
+        work = _take_over(stage, demand, currents, shaft, log)
+        if control_law is None:
+            _run_to(end, stage, demand, work, shaft, memory, log)
+        else:
+            for period in range(stage.first_period, end):
+                _run_to(period + 1, stage, demand, work, shaft, memory, log)
+                voltages = np.asarray(control_law(_sample(stage.drive, demand, log, period)), float)
+                memory["command"] = 2 / 3 * voltages @ PHASES
+        currents = work.loops.currents
     if not (np.isfinite(log.outputs[-1]).all() and np.isfinite(currents).all()):
-        raise RunFailed(_trip_reason(drive, demand, loop.NOT_FINITE))
-    return log
+        raise RunFailed(_trip_reason(last.drive, demand, loop.NOT_FINITE))
+    return Trace(log, last.circuit, last.plant.outputs)
+
+
+def _empty_log(demand: Demand, last: Stage, angle: float) -> Log:
+    periods, loops, outputs = len(demand.noise), last.circuit.loops, output_count(last.plant.outputs)
+    steps = periods * demand.steps
+    return Log(
+        samples=np.zeros(periods, loop.SAMPLE),
+        angles=np.full(steps + 1, float(angle)),
+        currents=np.zeros((steps + 1, loops)),
+        outputs=np.zeros((steps + 1, outputs)),
+        mean_currents=np.zeros((steps, loops)),
+        ripple=np.zeros((steps * demand.samples, loops)),
+        switching=np.zeros((steps * (demand.samples or demand.mean_switching), outputs)),
+    )
+
+
+def _take_over(stage: Stage, demand: Demand, currents: np.ndarray, shaft: np.void, log: Log) -> Workspace:
+    """Start a stage from the last two steps' currents, with the flux linkages that it gives them."""
+    loops, turn = stage.circuit.loops, shaft["speed"] * stage.drive.inverter.period / demand.steps
+    currents = np.hstack([currents, np.zeros((2, loops - currents.shape[1]))])
+    before, now = (stage.plant.tangent(shaft["angle"] - back * turn, currents[back]) for back in (1, 0))
+    flux = np.array([now.flux, before.flux]) + currents @ stage.circuit.leakage
+    log.currents[shaft["step"], :loops], log.outputs[shaft["step"]] = currents[0], now.outputs
+    return Workspace(LoopHistory(currents, flux), empty_modes(loops), idle_legs(), np.zeros(loops), now)
+
+
+def _run_to(
+    period: int, stage: Stage, demand: Demand, work: Workspace, shaft: np.void, memory: np.void, log: Log
+) -> None:
+    """Run the compiled loop to the start of a period, and ask the plant wherever its table has no answer."""
+    _, drive, circuit, plant = stage
+    stop = period * demand.steps
+    while status := loop.advance(drive, demand, circuit, plant.table, work, shaft, memory, log, stop):
+        if status != loop.NEEDS_PLANT or not np.isfinite(work.guess).all():
+            raise RunFailed(_trip_reason(drive, demand, status))
+        answer = plant.tangent(shaft["next_angle"], work.guess)
+        work.tangent.values[:], work.tangent.slopes[:] = answer.values, answer.slopes
+
+
+def _sample(drive: Drive, demand: Demand, log: Log, period: int) -> Sample:
+    read = log.samples[period]
+    return Sample(
+        time=period * drive.inverter.period,
+        current=read["current"].copy(),
+        angle=float(read["angle"]),
+        speed=float(read["speed"]),
+        dc_link=drive.inverter.dc_link,
+        speed_demand=float(demand.speed[period]),
+        torque_demand=float(demand.load[period]) if drive.mechanics.inertia == math.inf else None,
+    )
 
 
 def _start_steady(

@@ -16,9 +16,10 @@ import numpy as np
 from faultflux.control.circuit import Circuit
 from faultflux.control.compiled import compiled
 from faultflux.control.inverter import Inverter, Legs, dead_time_delay, postpone, switch
+from faultflux.control.plant import Tangent
 
 
-class Loops(NamedTuple):
+class LoopHistory(NamedTuple):
     """Values at the last two steps' ends, the later one first."""
 
     currents: np.ndarray  # (2, loops) A
@@ -103,19 +104,19 @@ def _separate_shorts(circuit: Circuit, modes: ModalEquations, n: int) -> None:
 @compiled
 def begin_step(
     circuit: Circuit,
-    loops: Loops,
+    loops: LoopHistory,
     modes: ModalEquations,
-    tangent: np.ndarray,
+    tangent: Tangent,
     guess: np.ndarray,
     step: float,
     n: int,
 ) -> None:
     """Set up a step (s) from the plant's `tangent` at its end, taken at the currents `guess`."""
     for i in range(n):
-        modes.intercept[i] = tangent[i, 0]
+        modes.intercept[i] = tangent.flux[i]
         for j in range(n):
-            modes.intercept[i] -= tangent[i, 1 + j] * guess[j]
-            modes.inductance[i, j] = tangent[i, 1 + j] + circuit.leakage[i, j]
+            modes.intercept[i] -= tangent.inductance[i, j] * guess[j]
+            modes.inductance[i, j] = tangent.inductance[i, j] + circuit.leakage[i, j]
     _orthonormalise(modes, n)
     _separate_shorts(circuit, modes, n)
     for k in range(n):
@@ -223,7 +224,7 @@ def to_loops(modes: ModalEquations, values: np.ndarray, scale: float, currents: 
 
 
 @compiled
-def end_step(loops: Loops, modes: ModalEquations, n: int) -> None:
+def end_step(loops: LoopHistory, modes: ModalEquations, n: int) -> None:
     for i in range(n):
         loops.currents[1, i], loops.flux[1, i] = loops.currents[0, i], loops.flux[0, i]
     to_loops(modes, modes.z, 1.0, loops.currents[0], n)

@@ -15,8 +15,9 @@ from faultflux.control.controller import (
     integrate_speed,
     speed_demand,
 )
-from faultflux.control.integrator import Loops, ModalEquations
+from faultflux.control.integrator import LoopHistory, ModalEquations
 from faultflux.control.inverter import Inverter, Legs, start_period
+from faultflux.control.plant import TORQUE, Tangent
 from faultflux.control.sensors import Sensors, read_angle, read_current
 from faultflux.control.table import SplineTable, look_up
 
@@ -30,6 +31,8 @@ class Mechanics(NamedTuple):
 
 
 class Drive(NamedTuple):
+    """All that surrounds the machine."""
+
     controller: Controller
     inverter: Inverter
     sensors: Sensors
@@ -62,11 +65,13 @@ SHAFT = np.dtype(
 
 
 class Workspace(NamedTuple):
-    loops: Loops
+    """The loop's state and working arrays, so that it allocates nothing."""
+
+    loops: LoopHistory
     modes: ModalEquations
     legs: Legs
     guess: np.ndarray  # (loops,) the currents expected at the step's end
-    tangent: np.ndarray  # the plant's, there
+    tangent: Tangent  # the plant's, there
 
 
 SAMPLE = np.dtype(  # at the start of each period
@@ -82,15 +87,15 @@ SAMPLE = np.dtype(  # at the start of each period
 
 
 class Log(NamedTuple):
+    """What the loop records. A period has `Demand.steps` steps, and a step `Demand.samples` samples."""
+
     samples: np.ndarray  # (periods,) SAMPLE
     angles: np.ndarray  # (steps + 1,) rad, at each step's start
     currents: np.ndarray  # (steps + 1, loops) A
-    outputs: np.ndarray  # (steps + 1, the plant's outputs after the loops)
+    outputs: np.ndarray  # (steps + 1, the plant's outputs)
     mean_currents: np.ndarray  # (steps, loops) A
     ripple: np.ndarray  # (steps × samples, loops) A
-    switching: (
-        np.ndarray
-    )  # what the ripple adds to the outputs: at its samples, else over each step; or empty
+    switching: np.ndarray  # what the ripple adds to the outputs, at its samples or over each step; or empty
 
 
 @compiled
@@ -104,6 +109,7 @@ def _control(
     log: Log,
     n: int,
 ) -> int:
+    """Read the sensors, start a PWM period, and set the command for the next. Returns a trip, or 0."""
     period, sample = shaft["step"] // demand.steps, log.samples[shaft["step"] // demand.steps]
     read = sample["current"]
     for phase in range(3):
@@ -135,6 +141,7 @@ def _control(
 def _integrate(
     drive: Drive, demand: Demand, circuit: Circuit, work: Workspace, index: int, log: Log, n: int
 ) -> None:
+    """Take the circuit through step `index`, and log it."""
     step, modes = drive.inverter.period / demand.steps, work.modes
     integrator.begin_step(circuit, work.loops, modes, work.tangent, work.guess, step, n)
     integrator.connect(drive.inverter, work.legs, modes, n)
@@ -150,16 +157,18 @@ def _integrate(
     for loop in range(n):
         log.currents[index + 1, loop] = work.loops.currents[0, loop]
     for output in range(log.outputs.shape[1]):
-        value = work.tangent[n + output, 0]
+        value = work.tangent.outputs[output]
         for loop in range(n):
-            value += work.tangent[n + output, 1 + loop] * (work.loops.currents[0, loop] - work.guess[loop])
+            value += work.tangent.output_slopes[output, loop] * (
+                work.loops.currents[0, loop] - work.guess[loop]
+            )
         log.outputs[index + 1, output] = value
     if len(log.switching):
         _log_switching(log, work.tangent, index, demand.samples, n)
 
 
 @compiled
-def _log_switching(log: Log, tangent: np.ndarray, index: int, samples: int, n: int) -> None:
+def _log_switching(log: Log, tangent: Tangent, index: int, samples: int, n: int) -> None:
     """The ripple is what the currents differ by from a straight line through the step."""
     parts = max(samples, 1)
     for part in range(parts):
@@ -168,7 +177,7 @@ def _log_switching(log: Log, tangent: np.ndarray, index: int, samples: int, n: i
             line = (1 - along) * log.currents[index, loop] + along * log.currents[index + 1, loop]
             ripple = (log.ripple[row, loop] if samples else log.mean_currents[row, loop]) - line
             for output in range(log.switching.shape[1]):
-                log.switching[row, output] += tangent[n + output, 1 + loop] * ripple
+                log.switching[row, output] += tangent.output_slopes[output, loop] * ripple
 
 
 @compiled
@@ -208,13 +217,13 @@ def advance(
             twice_cosine = 2 - (drive.controller.pole_pairs * turn) ** 2
             for loop in range(n):  # exact for a sine wave at the fundamental
                 work.guess[loop] = twice_cosine * currents[0, loop] - currents[1, loop]
-            if not look_up(table, shaft["next_angle"], work.guess, work.tangent):
+            if not look_up(table, shaft["next_angle"], work.guess, work.tangent.values, work.tangent.slopes):
                 shaft["waiting"] = 1
                 return NEEDS_PLANT
         shaft["waiting"] = 0
         _integrate(drive, demand, circuit, work, index, log, n)
         _turn_shaft(
-            drive.mechanics, shaft, log.outputs[index + 1, 0], demand.load[index // demand.steps], step
+            drive.mechanics, shaft, log.outputs[index + 1, TORQUE], demand.load[index // demand.steps], step
         )
         shaft["step"] += 1
         log.angles[index + 1] = shaft["angle"]

@@ -10,10 +10,11 @@ import numpy as np
 
 from faultflux.control.circuit import Circuit
 from faultflux.control.compiled import compiled
-from faultflux.control.plant import Plant
+from faultflux.control.plant import TORQUE, Plant
 
 SAMPLED_CURRENTS, SAMPLED_ANGLES, FINE = 13, 12, 401
 FLUX_ROWS, TORQUE_COLUMNS = 96, 65
+CURRENT, FLUX, INDUCTANCE = range(3)  # the last axis of `References.values`
 
 
 class References(NamedTuple):
@@ -30,17 +31,26 @@ def _mean_machine(plant: Plant, circuit: Circuit, pole_pairs: int, current: comp
     for electrical in np.arange(SAMPLED_ANGLES) * math.pi / 3 / SAMPLED_ANGLES:
         d, q = (np.real(axis * np.exp(1j * electrical) * circuit.from_vector) for axis in (1, 1j))
         currents = current.real * d + current.imag * q
-        tangent, loops = plant.tangent(electrical / pole_pairs, currents), len(currents)
-        flux, inductance = (
-            tangent[:loops, 0] + circuit.leakage @ currents,
-            tangent[:loops, 1:] + circuit.leakage,
+        tangent = plant.tangent(electrical / pole_pairs, currents)
+        flux, inductance = tangent.flux + circuit.leakage @ currents, tangent.inductance + circuit.leakage
+        samples.append(
+            [1.5 * tangent.outputs[TORQUE], d @ flux, q @ flux, d @ inductance @ d, q @ inductance @ q]
         )
-        samples.append([1.5 * tangent[loops, 0], d @ flux, q @ flux, d @ inductance @ d, q @ inductance @ q])
     return (np.mean(samples, axis=0) / 1.5).tolist()
 
 
 def find_references(plant: Plant, circuit: Circuit, pole_pairs: int, limit: float, use_d: bool) -> References:
-    """For phase currents up to `limit`, in A peak."""
+    """Tabulate the least current for each torque and each limit on the flux linkage.
+
+    Parameters
+    ----------
+    plant, circuit
+        The healthy, nominal machine.
+    limit
+        The largest phase current, in A peak.
+    use_d
+        False keeps i_d at 0, and so does not weaken the field.
+    """
     from scipy.interpolate import RectBivariateSpline
 
     coarse, fine = np.linspace(0, limit, SAMPLED_CURRENTS), np.linspace(0, limit, FINE)
@@ -83,10 +93,10 @@ def refer(
     v = abs(torque) / largest * (columns - 1) if abs(torque) < largest else columns - 1.0
     column = min(int(v), columns - 2)
     v -= column
-    current, flux = _between(values, row, column, u, v, 0), _between(values, row, column, u, v, 1)
+    current, flux = _between(values, row, column, u, v, CURRENT), _between(values, row, column, u, v, FLUX)
     if torque < 0:
         current, flux = current.conjugate(), flux.conjugate()
-    return min(max(torque, -largest), largest), current, flux, _between(values, row, column, u, v, 2)
+    return min(max(torque, -largest), largest), current, flux, _between(values, row, column, u, v, INDUCTANCE)
 
 
 @compiled

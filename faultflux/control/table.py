@@ -1,7 +1,7 @@
 """The compiled look-up of a plant's tangent: splines in the angle, on a sparse lattice of currents.
 
-The lattice's axes are i_d, i_q and each short's current. Between its nodes the value is Adini's cubic
-Hermite element. Currents off its axes (between branches, round a delta) act through the inductances.
+The lattice's axes are i_d, i_q and each short's current. Between its nodes the value is a cubic (see
+`hermite`). Currents off its axes (between branches, round a delta) act through the inductances.
 """
 
 import math
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from faultflux.control.compiled import compiled
+from faultflux.hermite import add_axis
 
 REACH = 512  # nodes on either side of zero
 
@@ -22,13 +23,15 @@ class Lattice(NamedTuple):
     first_node: complex  # the i_d + j i_q of node (0, 0)
     to_vector: np.ndarray  # (loops,) complex
     from_vector: np.ndarray  # (loops,) complex: the currents of a vector are Re(vector * from_vector)
-    to_axes: np.ndarray  # (further axes, loops)
-    from_axes: np.ndarray  # (further axes, loops): the currents of one step
+    to_axes: np.ndarray  # (shorts, loops): the steps along each short's axis for 1 A in a loop
+    from_axes: np.ndarray  # (shorts, loops): the currents of one step
 
 
 class SplineTable(NamedTuple):
+    """A node's spline holds every row's value, then every row's slope with the first loop, and so on."""
+
     lattice: Lattice
-    splines: np.ndarray  # (nodes, knots + 3, (1 + loops) × outputs) cubic B-splines over a revolution
+    splines: np.ndarray  # (nodes, knots + 3, (1 + loops) × rows) cubic B-splines over a revolution
     keys: np.ndarray  # of the nodes filled so far, sorted
     places: np.ndarray  # of those nodes in `splines`
     corner: np.ndarray  # room for one node's tangent; the rest is room too
@@ -36,12 +39,14 @@ class SplineTable(NamedTuple):
     steps: np.ndarray  # (axes, loops) A
     off_axes: np.ndarray  # (loops,) A
     corners: np.ndarray  # (2 ** axes,) the places of a cell's nodes
-    weights: np.ndarray  # (2 ** axes, 2 + loops): a node's in the slopes, then its columns' in the value
+    linear: np.ndarray  # (2 ** axes,) a node's weight in the slopes
+    value_weights: np.ndarray  # (2 ** axes,) that of its value, in the value
+    slope_weights: np.ndarray  # (2 ** axes, loops) A, those of its slopes, in the value
 
 
 def empty_table(lattice: Lattice) -> SplineTable:
     axes, loops, none = 2 + len(lattice.to_axes), len(lattice.to_vector), np.empty(0, np.int64)
-    cell = np.empty(2**axes, np.int64), np.empty((2**axes, 2 + loops))
+    cell = np.empty(2**axes, np.int64), np.empty(2**axes), np.empty(2**axes), np.empty((2**axes, loops))
     room = np.empty(0), np.empty(axes), np.empty((axes, loops)), np.empty(loops), *cell
     return SplineTable(lattice, np.empty((0, 4, 0)), none, none, *room)
 
@@ -90,8 +95,8 @@ def _step(lattice: Lattice, axis: int, loop: int, d_axis: complex) -> float:
 
 @compiled
 def _surround(table: SplineTable, angle: float, currents: np.ndarray) -> bool:
-    """Fill in `corners` and `weights` for the nodes around the currents, unless one is missing."""
-    lattice, position, off_axes, weights = table.lattice, table.position, table.off_axes, table.weights
+    """Fill in `corners` and their weights for the nodes around the currents, unless one is missing."""
+    lattice, position, off_axes, weights = table.lattice, table.position, table.off_axes, table.slope_weights
     d_axis = locate(lattice, angle, currents, position)
     axes, loops = len(position), len(currents)
     for loop in range(loops):
@@ -106,21 +111,19 @@ def _surround(table: SplineTable, angle: float, currents: np.ndarray) -> bool:
     for which in range(1 << axes):
         key, linear, cubic = 0, 1.0, 1.0
         for loop in range(loops):
-            weights[which, 2 + loop] = 0.0
+            weights[which, loop] = 0.0
         for axis in range(axes):
             index = math.floor(position[axis]) + (which >> axis & 1)
-            x = position[axis] - index
             key = 2 * REACH * key + index + REACH
-            linear *= 1 - abs(x)
-            cubic += abs(x) * (1 - 2 * abs(x))
+            linear, cubic, reach = add_axis(linear, cubic, position[axis] - index)
             for loop in range(loops):
-                weights[which, 2 + loop] += x * (1 - abs(x)) * table.steps[axis, loop]
+                weights[which, loop] += reach * table.steps[axis, loop]
         table.corners[which] = _find(table, key)
         if table.corners[which] < 0:
             return False
-        weights[which, 0], weights[which, 1] = linear, linear * cubic
+        table.linear[which], table.value_weights[which] = linear, linear * cubic
         for loop in range(loops):
-            weights[which, 2 + loop] = linear * (weights[which, 2 + loop] + cubic * off_axes[loop])
+            weights[which, loop] = linear * (weights[which, loop] + cubic * off_axes[loop])
     return True
 
 
@@ -139,22 +142,26 @@ def _at_angle(splines: np.ndarray, node: int, angle: float, corner: np.ndarray) 
 
 
 @compiled
-def look_up(table: SplineTable, angle: float, currents: np.ndarray, tangent: np.ndarray) -> bool:
-    """Fill `tangent` from the nodes around the currents, or return False if one is missing."""
+def look_up(
+    table: SplineTable, angle: float, currents: np.ndarray, values: np.ndarray, slopes: np.ndarray
+) -> bool:
+    """Fill `values` (rows,) and `slopes` (rows, loops), or return False if a node is missing."""
     if not _surround(table, angle, currents):
         return False
-    corner, weights, (outputs, columns) = table.corner, table.weights, tangent.shape
-    for row in range(outputs):
-        for column in range(columns):
-            tangent[row, column] = 0.0
-    for which in range(len(weights)):
+    corner, (rows, loops) = table.corner, slopes.shape
+    for row in range(rows):
+        values[row] = 0.0
+        for loop in range(loops):
+            slopes[row, loop] = 0.0
+    for which in range(len(table.corners)):
         _at_angle(table.splines, table.corners[which], angle, corner)
-        for row in range(outputs):
-            value = weights[which, 1] * corner[row]
-            for column in range(1, columns):
-                tangent[row, column] += weights[which, 0] * corner[column * outputs + row]
-                value += weights[which, 1 + column] * corner[column * outputs + row]
-            tangent[row, 0] += value
+        for row in range(rows):
+            value = table.value_weights[which] * corner[row]
+            for loop in range(loops):
+                slope = corner[(1 + loop) * rows + row]
+                slopes[row, loop] += table.linear[which] * slope
+                value += table.slope_weights[which, loop] * slope
+            values[row] += value
     return True
 
 
@@ -162,16 +169,18 @@ def look_up(table: SplineTable, angle: float, currents: np.ndarray, tangent: np.
 def look_up_values(
     table: SplineTable, angles: np.ndarray, currents: np.ndarray, values: np.ndarray, first: int
 ) -> int:
-    """Add to `values` (points, outputs) from `first` on. Returns where a node is missing, or the end."""
-    corner, weights, outputs, columns = table.corner, table.weights, values.shape[1], 1 + currents.shape[1]
+    """Add to `values` (points, rows) from `first` on. Returns where a node is missing, or the end."""
+    corner, rows, loops = table.corner, values.shape[1], currents.shape[1]
     for point in range(first, len(angles)):
         if not _surround(table, angles[point], currents[point]):
             return point
         value = values[point]
-        for which in range(len(weights)):
+        for which in range(len(table.corners)):
             _at_angle(table.splines, table.corners[which], angles[point], corner)
-            for column in range(columns):
-                weight, part = weights[which, 1 + column], corner[column * outputs :]
-                for row in range(outputs):
-                    value[row] += weight * part[row]
+            for row in range(rows):
+                value[row] += table.value_weights[which] * corner[row]
+            for loop in range(loops):
+                weight, slope = table.slope_weights[which, loop], corner[(1 + loop) * rows :]
+                for row in range(rows):
+                    value[row] += weight * slope[row]
     return len(angles)

@@ -30,7 +30,24 @@ class Margins(NamedTuple):
 def tune(
     period: float, current_bandwidth: float, speed_bandwidth: float, winding_rate: float, inertia: float
 ) -> tuple[Gains, Margins]:
-    """Place the crossovers at the bandwidths (Hz). `winding_rate` is R/L in 1/s. Refuses an unstable loop."""
+    """Design the current and speed PI controllers, with each open loop's crossover at its bandwidth.
+
+    Parameters
+    ----------
+    period
+        Of the PWM and the control, in s.
+    current_bandwidth, speed_bandwidth
+        In Hz.
+    winding_rate
+        R/L of a phase, in 1/s.
+    inertia
+        Of the rotor and its load, in kg·m².
+
+    Raises
+    ------
+    ValueError
+        If a loop would be unstable with its delays. The message names the bandwidth.
+    """
     import control
 
     def discrete(numerator: list[float], denominator: list[float]) -> Any:

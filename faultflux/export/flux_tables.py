@@ -15,14 +15,16 @@ import pyarrow as pa
 from scipy.linalg import null_space
 from tqdm import tqdm
 
-from faultflux.control.plant import UPSAMPLING
+from faultflux.control.circuit import Circuit
+from faultflux.control.mapped_plant import UPSAMPLING
+from faultflux.control.plant import TORQUE, Tangent
 from faultflux.export.mat_file import write_variables
 from faultflux.export.table_files import column, write_table
-from faultflux.faults import Fault
+from faultflux.faults import Fault, apply_faults, nominal_state
+from faultflux.faults.state import ROTOR_PARTS
 from faultflux.fem.field.model import Numerics
 from faultflux.fem.machines.parameters import Machine
-from faultflux.studies.commissioning import nominal_motor
-from faultflux.studies.coupling import couple, map_for
+from faultflux.simulation.coupling import couple, map_for
 
 CURRENTS = 41  # along each axis; odd, so that 0 is one of them
 UNITS = {"id": "A", "iq": "A", "angle": "deg", "flux_d": "Wb", "flux_q": "Wb", "torque": "N·m"}
@@ -38,16 +40,16 @@ class FluxTables(NamedTuple):
 
 def tabulate(machine: Machine, faults: Sequence[Fault], numerics: Numerics, progress: bool) -> FluxTables:
     """Up to the drive's current limit, over an electrical period, or with faults over a revolution."""
-    motor = nominal_motor(machine)
-    circuit, plant = couple(machine, numerics, motor, faults, (), direct=False)
+    because = "which tables over i_d and i_q cannot hold"
+    state = apply_faults(machine, nominal_state(machine), faults, ROTOR_PARTS, because)
+    circuit, plant = couple(machine, numerics, state)
     periods = 1 if faults else machine.pole_pairs
-    count = UPSAMPLING * map_for(machine, numerics, motor, faults, ()).angles // periods
+    count = UPSAMPLING * map_for(machine, numerics, state).angles // periods
     angles = np.linspace(0, 360 / periods, count + 1)
     limit = machine.rating.overload * machine.rating.current * math.sqrt(2)
     currents = limit * np.arange(-(CURRENTS // 2), CURRENTS // 2 + 1) / (CURRENTS // 2)
     vectors = np.stack(np.meshgrid(currents, currents, indexing="ij"), axis=-1).reshape(-1, 2)
-    loops, values = len(circuit.resistance), np.empty((3, len(vectors), count + 1))
-    circulating = null_space(circuit.terminals)
+    values = np.empty((3, len(vectors), count + 1))
     for place, angle in enumerate(np.radians(angles[:-1])):
         d_axis = cmath.exp(1j * machine.pole_pairs * angle) / circuit.line_ratio
         axes = np.real(np.outer([d_axis, 1j * d_axis], circuit.from_vector))  # the loop currents of 1 A
@@ -55,23 +57,28 @@ def tabulate(machine: Machine, faults: Sequence[Fault], numerics: Numerics, prog
         points = carried = vectors @ axes
         if progress and not place:  # the first angle solves the field, for all the others too
             points = tqdm(carried, "flux map", delay=1, disable=None)
-        tangents = np.array([plant.tangent(rotor_angle, each)[: loops + 1] for each in points])
-        tangents[:, :loops, 0] += carried @ circuit.leakage
-        tangents[:, :loops, 1:] += circuit.leakage
-        solved = _with_circulation(tangents, circulating)
-        values[:2, :, place], values[2, :, place] = axes @ solved[:, :loops].T / 1.5, solved[:, loops]
+        flux, torque = _with_circulation(
+            [plant.tangent(rotor_angle, each) for each in points], carried, circuit
+        )
+        values[:, :, place] = *(axes @ flux.T / 1.5), torque
     values[..., -1] = values[..., 0]
     resistance = machine.winding.resistance / abs(circuit.line_ratio) ** 2
     return FluxTables(machine, resistance, currents, angles, values.reshape(3, CURRENTS, CURRENTS, -1))
 
 
-def _with_circulation(tangents: np.ndarray, circulating: np.ndarray) -> np.ndarray:
-    """The tangents' values once currents round a delta and between branches cancel those loops' flux linkage,
-    as they do at speed. `circulating` is (loops, such currents).
+def _with_circulation(
+    tangents: Sequence[Tangent], carried: np.ndarray, circuit: Circuit
+) -> tuple[np.ndarray, np.ndarray]:
+    """The loops' flux linkages (points, loops) and the torque, at the currents `carried` and those that
+    circulate at speed: round a delta and between branches, until they cancel those paths' flux linkage.
     """
-    values, slopes = tangents[..., :1], tangents[..., 1:] @ circulating
-    currents = np.linalg.solve(circulating.T @ slopes[:, :-1], -circulating.T @ values[:, :-1])
-    return (values + slopes @ currents)[..., 0]
+    paths = null_space(circuit.terminals)
+    flux = np.array([each.flux for each in tangents]) + carried @ circuit.leakage
+    inductance = np.array([each.inductance for each in tangents]) + circuit.leakage
+    circulating = paths @ np.linalg.solve(paths.T @ inductance @ paths, -(flux @ paths)[..., None])
+    torque = np.array([each.outputs[TORQUE] for each in tangents])
+    torque += np.vecdot([each.output_slopes[TORQUE] for each in tangents], circulating[..., 0])
+    return flux + (inductance @ circulating)[..., 0], torque
 
 
 def write_mat(path: Path, tables: FluxTables) -> None:

@@ -212,17 +212,12 @@ def export_flux_map(
 
     from faultflux.config import blaming
     from faultflux.export import flux_tables
-    from faultflux.faults import TurnShort, parse_faults
+    from faultflux.faults import parse_faults
     from faultflux.fem import load_machine
     from faultflux.fem.field.model import Numerics
-    from faultflux.fem.state import check_faults
 
     loaded, faults = load_machine(machine), parse_faults(fault)
     path = _checked_file(output, str(machine), force)
-    with blaming("fault"):
-        check_faults(loaded, faults)
-        if any(isinstance(each, TurnShort) for each in faults):
-            raise ValueError("a short has a current of its own, which tables over i_d and i_q cannot hold")
     with blaming("export"):
         numerics = Numerics(mesh_size=mesh_size, angle_step=angle_step, current_step=current_step)
     with threadpool_limits(1), blaming(loaded.name):

@@ -1,31 +1,17 @@
-"""What each fault is. One grammar serves studies and `--fault`."""
+"""The faults. Each is one file in `kinds`, which says how it changes a `MotorState`."""
 
-from faultflux.faults.records import (
-    MAX_ECCENTRICITY,
-    MAX_SHORT,
-    Adjacent,
-    Demagnetization,
-    DynamicEccentricity,
-    Fault,
-    StaticEccentricity,
-    TurnShort,
-    check_gap,
-    fault_kind,
-    parse_fault,
-    parse_faults,
-)
+from faultflux.faults.catalogue import KINDS, FaultLike, fault_kind, parse_fault, parse_faults
+from faultflux.faults.fault import Fault, apply_faults
+from faultflux.faults.state import MotorState, nominal_state
 
 __all__ = [
-    "MAX_ECCENTRICITY",
-    "MAX_SHORT",
-    "Adjacent",
-    "Demagnetization",
-    "DynamicEccentricity",
+    "KINDS",
     "Fault",
-    "StaticEccentricity",
-    "TurnShort",
-    "check_gap",
+    "FaultLike",
+    "MotorState",
+    "apply_faults",
     "fault_kind",
+    "nominal_state",
     "parse_fault",
     "parse_faults",
 ]

@@ -10,11 +10,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from faultflux.cache import digest
-from faultflux.errors import InputError
-from faultflux.files import written_whole
+from faultflux.files import locked_folder, written_whole
 from faultflux.studies.runs import Batch
 from faultflux.studies.study import Study
 
@@ -61,22 +58,12 @@ class Journal:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other jobs from this output. The folder stays only while it holds parts."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / "lock", timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"{self._output}: another job is writing it") from None
-        try:
-            self._remove_drafts()
-            yield
-        finally:
-            self._remove_drafts()
-            with contextlib.suppress(OSError):  # Windows refuses, and removes it on release
-                (self.folder / "lock").unlink()
-            lock.release()
-            with contextlib.suppress(OSError):
-                self.folder.rmdir()
+        with locked_folder(self.folder, f"{self._output}: another job is writing it"):
+            try:
+                self._remove_drafts()
+                yield
+            finally:
+                self._remove_drafts()
 
     def _remove_drafts(self) -> None:
         _remove(self.folder.glob("*.draft*"))

@@ -9,82 +9,75 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from faultflux.cache import entry_path
 from faultflux.config import blaming
 from faultflux.control.drive import RunFailed
-from faultflux.control.plant import cell_nodes
-from faultflux.faults import TurnShort, fault_kind
-from faultflux.fem.maps.flux_map import FIRST_NODE, Block, FluxMap, flux_map
+from faultflux.control.mapped_plant import cell_nodes
+from faultflux.fem.field.model import Numerics
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.maps.flux_map import FIRST_NODE, Block, MapBlock, MapContents, flux_map_of
 from faultflux.fem.maps.motor_map import blocks_for
-from faultflux.fem.state import strengths
-from faultflux.studies.commissioning import is_commissioned
-from faultflux.studies.coupling import map_for, rotor_of
-from faultflux.studies.operation import OperatingPoint
-from faultflux.studies.reach import needed_currents
-from faultflux.studies.runs import Batch, Bench
-from faultflux.studies.study import Study
+from faultflux.fem.rotor_state import remaining
+from faultflux.simulation import MotorSetup, OperatingPoint
+from faultflux.simulation.commissioning import is_commissioned
+from faultflux.simulation.coupling import map_for
+from faultflux.simulation.reach import needed_currents
+from faultflux.simulation.simulator import drive_of
+from faultflux.studies import Study
+from faultflux.studies.runs import Batch, DrawnBatch, draw_batch
 from faultflux.units import RPM
 
 MOST_SAMPLED = 48  # batches; motors share nearly all their blocks
 USUAL_ADVANCE = 0.35  # rad, of the rated current from the q axis
 
-MapBlock = tuple[FluxMap, Block]
+
+def draw_sample(study: Study, batches: Sequence[Batch]) -> list[DrawnBatch]:
+    """A few batches that stand for all."""
+    sample = random.Random(0).sample(batches, min(len(batches), MOST_SAMPLED))
+    return [draw_batch(study, batch) for batch in sample]
 
 
-def sample(batches: Sequence[Batch]) -> list[Batch]:
-    return random.Random(0).sample(batches, min(len(batches), MOST_SAMPLED))
-
-
-def expected_blocks(study: Study, batches: Sequence[Batch]) -> list[MapBlock]:
-    if study.keys.coupling == "direct":
-        return []
-    exact = is_commissioned(study)
+def expected_blocks(batches: Iterable[DrawnBatch]) -> list[MapBlock]:
     return list(
-        dict.fromkeys(need for batch in sample(batches) for need in _needs(Bench(study, batch), exact))
+        dict.fromkeys(block for batch in batches if not batch.setup.direct for block in _blocks(batch))
     )
 
 
-def has_shorts(batches: Sequence[Batch]) -> bool:
-    return any(fault_kind(table) is TurnShort for batch in sample(batches) for table in batch.variant.tables)
-
-
-def unsolved(needs: Iterable[MapBlock]) -> list[MapBlock]:
+def unsolved(blocks: Iterable[MapBlock]) -> list[MapBlock]:
     """The longest first."""
-    missing = [(shared, block) for shared, block in needs if not entry_path(shared.entry(block)).exists()]
-    return sorted(missing, key=lambda need: -need[0].solves(need[1]))
+    return sorted((block for block in blocks if not block.is_cached), key=lambda block: -block.solves)
 
 
-def solve_block(which_map: tuple, block: Block) -> None:
-    shared = flux_map(*which_map)
-    with blaming(shared.machine.name), contextlib.suppress(ArithmeticError):  # runs that need it will say so
-        shared.build([block])
+def solve_block(machine: Machine, numerics: Numerics, contents: MapContents, block: Block) -> None:
+    with blaming(machine.name), contextlib.suppress(ArithmeticError):  # runs that need it will say so
+        flux_map_of(machine, numerics, contents).build([block])
 
 
-def _needs(bench: Bench, exact: bool) -> Iterator[MapBlock]:
-    machine, keys = bench.study.machine, bench.study.keys
-    for faults in bench.history().values():
-        shared = map_for(machine, keys.solver, bench.motor, faults, keys.record)
-        left = max(float(strengths(machine, faults).mean()), 0.1) if keys.operation.mode == "speed" else 1.0
+def _blocks(batch: DrawnBatch) -> Iterator[MapBlock]:
+    setup = batch.setup
+    currents_along = _references if is_commissioned(setup.nominal) else _guessed_currents
+    for state in setup.history().values():
+        flux_map = map_for(setup.machine, setup.numerics, state, setup.recording.extra_signals)
+        strength = max(float(remaining(state.magnet_losses, len(state.remanence)).mean()), 0.1)
         nodes: set = set()
-        for place in bench.batch.points:
-            for current in _currents(bench, bench.points[place], left, exact):
-                position = current / shared.current_step - FIRST_NODE
+        for point in batch.points.values():
+            for current in currents_along(setup, point, 1.0 if setup.speed_imposed else strength):
+                position = current / flux_map.current_step - FIRST_NODE
                 nodes.update(cell_nodes([position.real, position.imag]))
-        for block in blocks_for(shared, rotor_of(bench.motor, faults), sorted(nodes)):
-            yield shared, block
+        yield from blocks_for(flux_map, state.rotor, sorted(nodes))
 
 
-def _currents(bench: Bench, point: OperatingPoint, strength: float, exact: bool) -> list[complex]:
-    """The references along a run; or, with no controller yet, a guess from the machine's rating."""
-    if exact:
-        try:
-            return needed_currents(bench.study, bench.drive, point, strength)
-        except RunFailed:
-            return []
-    machine, rating = bench.study.machine, bench.study.machine.rating
-    shares = np.linspace(0, 1, 9)
-    speeding = np.gradient(point.speed.at(shares), shares * bench.study.keys.duration) * RPM
-    inertia = rating.inertia * (bench.study.keys.operation.mode == "speed" and not point.speed.stepped)
+def _references(setup: MotorSetup, point: OperatingPoint, strength: float) -> list[complex]:
+    try:
+        return needed_currents(setup, drive_of(setup, setup.healthy), point, strength)
+    except RunFailed:
+        return []
+
+
+def _guessed_currents(setup: MotorSetup, point: OperatingPoint, strength: float) -> list[complex]:
+    """From the machine's rating, while there is no controller yet."""
+    machine, rating, shares = setup.machine, setup.machine.rating, np.linspace(0, 1, 9)
+    speeding = np.gradient(point.speed.at(shares), shares * setup.recording.duration) * RPM
+    inertia = 0.0 if setup.speed_imposed or point.speed.stepped else rating.inertia
     loads = (point.load.at(shares) + inertia * speeding) / rating.torque / strength
     loads = loads[abs(loads) < rating.overload]
     return (1j * loads * np.exp(1j * USUAL_ADVANCE * loads) * machine.rated_phase_current).tolist()

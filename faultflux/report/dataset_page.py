@@ -93,7 +93,7 @@ def _machine(path: Path, study: dict[str, Any]) -> "Machine | None":
 
 def _field_pictures(machine: "Machine") -> list[bytes]:
     from faultflux.report.field import draw_flux, draw_mesh
-    from faultflux.solve import field_picture
+    from faultflux.simulation.static_field import field_picture
 
     picture, files = field_picture(machine, [0, 0, 0, 0]), []
     for draw, width in ((draw_mesh, 4.4), (draw_flux, 5.1)):

@@ -1,4 +1,4 @@
-"""From a study's keys to its runs. This package wires the field model, the drive and the store."""
+"""From a study's keys to a `MotorSetup` for each of its motors in each class, and on to labelled runs."""
 
 from faultflux.studies.study import Study, load_study
 

@@ -1,21 +1,21 @@
 """A study's classes: each is a list of faults, whose values may be grids or drawn ranges."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from faultflux.config import blaming, lower_keys
-from faultflux.faults import Adjacent, Demagnetization, Fault, TurnShort, fault_kind
-from faultflux.faults.records import KINDS
+from faultflux.faults import KINDS, Fault, MotorState, apply_faults, fault_kind, nominal_state
 from faultflux.fem.machines.parameters import Machine
-from faultflux.fem.machines.winding import lay_out
-from faultflux.fem.state import check_faults, short_fraction, short_leakage, weak_poles
 from faultflux.studies.draws import MOST_GRID_POINTS, Range, stream
 
 MOST_FAULTS = 8  # in one class
-MOST_SHORTS = 3  # each is an axis of the map
-WHOLE_NUMBERS = ("shorted_turns", "coil", "magnet")
+PLACING_ATTEMPTS = 100
+
+FaultTable = dict[str, Any]  # a fault as a study has it, with a `Range` for each table of min and max
 
 
 class Variant(NamedTuple):
@@ -23,16 +23,17 @@ class Variant(NamedTuple):
 
     label: str
     grid_point: int | None
-    tables: tuple[dict[str, Any], ...]
+    tables: tuple[FaultTable, ...]
     graded: int  # the fault whose severity is the run's: the first with a swept one, or else the first
+    shorts: int  # in the motor's circuit
 
-    def largest(self, *keys: str) -> list[float]:
-        """The most that each value under these keys can be."""
-        values = [table[key] for table in self.tables for key in keys if key in table]
-        return [value.max if isinstance(value, Range) else value for value in values]
+    @property
+    def latest_onset(self) -> float:
+        onsets = [table.get("onset") or 0.0 for table in self.tables]
+        return max((onset.max if isinstance(onset, Range) else onset for onset in onsets), default=0.0)
 
 
-def paper_classes() -> dict[str, list[dict[str, Any]]]:
+def paper_classes() -> dict[str, list[FaultTable]]:
     pair = {"adjacent": 2}
     return {
         "He": [],
@@ -43,79 +44,86 @@ def paper_classes() -> dict[str, list[dict[str, Any]]]:
     }
 
 
-def _tables(faults: Any) -> list[dict[str, Any]]:
-    """A class's faults, with a `Range` for each table of min and max."""
+class _Entry(NamedTuple):
+    """One key of one of a class's faults."""
+
+    place: int
+    kind: type[Fault]
+    key: str
+    value: Any
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.value, list | tuple) and self.key not in self.kind.list_keys
+
+    @property
+    def size(self) -> int:
+        if isinstance(self.value, Range):
+            return self.value.count or 1
+        return len(self.value) if self.is_list else 1
+
+    def choices(self) -> list:
+        if isinstance(self.value, Range) and self.value.count:
+            return [round(x) if self.key in self.kind.whole_number_keys else x for x in self.value.grid()]
+        return list(self.value) if self.is_list else [self.value]
+
+
+def _entries(faults: Any) -> list[_Entry]:
     faults = [faults] if isinstance(faults, Mapping) else faults
     if not isinstance(faults, list | tuple) or len(faults) > MOST_FAULTS:
         raise ValueError(f"a class is a list of up to {MOST_FAULTS} faults, and [] for a healthy motor")
-    if sum(fault_kind(table) is TurnShort for table in faults) > MOST_SHORTS:
-        raise ValueError(f"a class has at most {MOST_SHORTS} shorts")
-    return [{key: _checked(key, value) for key, value in lower_keys(table).items()} for table in faults]
+    kinds = [fault_kind(table) for table in faults]
+    for kind in kinds:
+        if kinds.count(kind) > kind.most_in_class:
+            raise ValueError(f"a class has at most {kind.most_in_class} of {kind.kind}")
+    return [
+        _checked(_Entry(place, kind, key, value))
+        for place, (kind, table) in enumerate(zip(kinds, faults))
+        for key, value in lower_keys(table).items()
+    ]
 
 
-def _checked(key: str, value: Any) -> Any:
-    with blaming(key):
-        if key != "poles" and isinstance(value, Mapping):
-            span = Range.model_validate(value)
-            if key in WHOLE_NUMBERS and (span.min % 1 or span.max % 1):
+def _checked(entry: _Entry) -> _Entry:
+    with blaming(entry.key):
+        if isinstance(entry.value, Mapping) and entry.key not in entry.kind.list_keys:
+            span = Range.model_validate(entry.value)
+            if entry.key in entry.kind.whole_number_keys and (span.min % 1 or span.max % 1):
                 raise ValueError("min and max must be whole numbers")
-            return span
-        if not _count(key, value):
+            return entry._replace(value=span)
+        if not entry.size:
             raise ValueError("a grid needs at least one value")
-    return value
-
-
-def _count(key: str, value: Any) -> int:
-    if isinstance(value, Range):
-        return value.count or 1
-    return len(value) if key != "poles" and isinstance(value, list | tuple) else 1
-
-
-def _choices(key: str, value: Any) -> list:
-    if isinstance(value, Range) and value.count:
-        return [round(x) if key in WHOLE_NUMBERS else x for x in value.grid()]
-    return list(value) if key != "poles" and isinstance(value, list | tuple) else [value]
+    return entry
 
 
 def grid_size(faults: Any) -> int:
     """A class's number of variants, found without making them."""
-    size = math.prod(_count(key, value) for table in _tables(faults) for key, value in table.items())
+    size = math.prod(entry.size for entry in _entries(faults))
     if size > MOST_GRID_POINTS:
         raise ValueError(f"its grid has {size:,} points; the limit is {MOST_GRID_POINTS:,}")
     return size
 
 
-def variants_of(label: str, faults: Any, machine: Machine) -> list[Variant]:
-    """Expand a class's grids, and check every point at both ends of its ranges."""
-    size, given = grid_size(faults), _tables(faults)
-    values = [(place, key, value) for place, table in enumerate(given) for key, value in table.items()]
-    axes = [[(place, key, choice) for choice in _choices(key, value)] for place, key, value in values]
-    swept = [at for at, key, x in values if key in KINDS and (isinstance(x, Range) or _count(key, x) > 1)]
-    is_drawn = any(isinstance(value, Range) and not value.count for *_, value in values)
+def variants_of(
+    label: str, faults: Any, machine: Machine, state_with: Callable[[list[Fault]], MotorState]
+) -> list[Variant]:
+    """Expand a class's grids. `state_with` checks every point's faults, at both ends of their ranges."""
+    size, entries = grid_size(faults), _entries(faults)
+    places = sorted({entry.place for entry in entries})
+    swept = [e.place for e in entries if e.key in KINDS and (isinstance(e.value, Range) or e.size > 1)]
+    is_drawn = any(isinstance(entry.value, Range) and not entry.value.count for entry in entries)
 
-    def checked(point: Sequence[tuple[int, str, Any]]) -> tuple[dict[str, Any], ...]:
-        tables = tuple({key: value for at, key, value in point if at == place} for place in range(len(given)))
+    def variant(number: int, values: Sequence[Any]) -> Variant:
+        chosen = list(zip(entries, values))
+        tables = tuple({entry.key: x for entry, x in chosen if entry.place == place} for place in places)
         for end in (0.0, 1.0 - 1e-15)[: 1 + is_drawn]:
-            ends = [_fault(table, dict.fromkeys(table, end)) for table in tables]
-            check_faults(machine, _placed(ends, machine, lambda *_: [0.0, 0.0]))
-        return tables
+            at_end = [_fault(table, dict.fromkeys(table, end)) for table in tables]
+            state = state_with(_placed(at_end, machine, _first_position))
+        return Variant(label, number if size > 1 else None, tables, min(swept, default=0), len(state.shorts))
 
+    axes = [entry.choices() for entry in entries]
     if size > 1:
-        checked([axis[-1] for axis in axes])  # where a large grid most often passes a limit
-    return [
-        Variant(label, number if size > 1 else None, checked(point), min(swept, default=0))
-        for number, point in enumerate(itertools.product(*axes))
-    ]
-
-
-def _fault(table: dict[str, Any], quantiles: Mapping[str, float]) -> Fault:
-    drawn = dict(table)
-    for key, span in table.items():
-        if isinstance(span, Range):
-            whole = key in WHOLE_NUMBERS
-            value = span.min + quantiles[key] * (span.max - span.min + whole)
-            drawn[key] = min(math.floor(value), int(span.max)) if whole else value
-    return fault_kind(drawn).model_validate(drawn)
+        variant(size - 1, [axis[-1] for axis in axes])  # where a large grid most often passes a limit
+    return [variant(number, values) for number, values in enumerate(itertools.product(*axes))]
 
 
 def faults_of(variant: Variant, machine: Machine, seed: int, motor: int, draw_positions: bool) -> list[Fault]:
@@ -128,45 +136,36 @@ def faults_of(variant: Variant, machine: Machine, seed: int, motor: int, draw_po
         faults.append(
             _fault(table, {key: stream(seed, motor, kind, earlier, key).random() for key in ranges})
         )
-    return _placed(
-        faults, machine, lambda *name: (draw_positions * stream(seed, motor, *name).random(2)).tolist()
-    )
+    for attempt in range(PLACING_ATTEMPTS if draw_positions else 0):
+
+        def position(kind: str, number: int, attempt: int = attempt) -> tuple[float, float]:
+            return tuple(stream(seed, motor, kind, number).random((attempt + 1, 2))[attempt].tolist())
+
+        with contextlib.suppress(ValueError):  # two faults were drawn to one place
+            apply_faults(machine, nominal_state(machine), placed := _placed(faults, machine, position))
+            return placed
+    return _placed(faults, machine, _first_position)
 
 
-def _placed(faults: list[Fault], machine: Machine, draw: Callable[[str, int], list[float]]) -> list[Fault]:
-    """Fill in the open positions from `draw`, which gives two numbers from 0 to 1."""
-    placed = []
-    for index, fault in enumerate(faults):
-        earlier = sum(other.kind == fault.kind for other in faults[:index])
-        place = draw(fault.kind, 0 if isinstance(fault, TurnShort) else earlier)  # shorts keep their distance
-        placed.append(fault.model_copy(update=_position(fault, machine, place, earlier)))
-    return placed
+def _fault(table: FaultTable, quantiles: Mapping[str, float]) -> Fault:
+    kind, drawn = fault_kind(table), dict(table)
+    for key, span in table.items():
+        if isinstance(span, Range):
+            whole = key in kind.whole_number_keys
+            value = span.min + quantiles[key] * (span.max - span.min + whole)
+            drawn[key] = min(math.floor(value), int(span.max)) if whole else value
+    return kind.model_validate(drawn)
 
 
-def _position(fault: Any, machine: Machine, place: list[float], earlier: int) -> dict[str, Any]:
-    if isinstance(fault, TurnShort):
-        coil = fault.coil or 1 + int(place[1] * lay_out(machine).coils / 3)
-        return {"phase": fault.phase or "abc"[(int(3 * place[0]) + earlier) % 3], "coil": coil}
-    if isinstance(fault, Demagnetization):
-        poles, count = weak_poles(machine, fault), machine.rotor.poles
-        if isinstance(fault.poles, Adjacent) and len(poles) <= count:
-            poles = tuple(sorted((pole - 1 + int(place[0] * count)) % count + 1 for pole in poles))
-        return {"poles": poles}
-    return {"angle": 360 * place[0] if fault.angle is None else fault.angle}
+def _first_position(kind: str, number: int) -> tuple[float, float]:
+    return 0.0, 0.0
 
 
-def fault_attributes(machine: Machine, faults: list[Fault], graded: int) -> dict[str, Any]:
-    """Each fault's parameters, named after its kind; a second of one kind has `_2` after that."""
-    attributes: dict[str, Any] = {"severity": 0.0}
-    for place, fault in enumerate(faults):
-        values = fault.model_dump(exclude_none=True)
-        if isinstance(fault, TurnShort):
-            values |= {fault.kind: short_fraction(machine, fault), "leakage": short_leakage(machine, fault)}
-        earlier = sum(other.kind == fault.kind for other in faults[:place])
-        name = f"{fault.kind}_{earlier + 1}" if earlier else fault.kind
-        attributes |= {name if key == fault.kind else f"{name}_{key}": value for key, value in values.items()}
-        if place == graded:
-            attributes["severity"] = values[fault.kind]
-    if onsets := [fault.onset for fault in faults if fault.onset is not None]:
-        attributes["onset"] = max(onsets)
-    return attributes
+def _placed(
+    faults: list[Fault], machine: Machine, position: Callable[[str, int], tuple[float, float]]
+) -> list[Fault]:
+    kinds = [fault.kind for fault in faults]
+    return [
+        fault.placed(machine, partial(position, fault.kind), kinds[:place].count(fault.kind))
+        for place, fault in enumerate(faults)
+    ]

@@ -1,12 +1,12 @@
-"""Operating points: steady, ramped, stepped or drawn speeds (rpm) and loads (N·m)."""
+"""A study's [operation] table: steady, ramped, stepped or drawn speeds (rpm) and loads (N·m)."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from faultflux.config import Number, Record, blaming, lower_keys, one_of
+from faultflux.simulation import OperatingPoint, Profile
 from faultflux.studies.draws import MOST_GRID_POINTS, Range, stream
 
 Level = Annotated[Number, Field(allow_inf_nan=False, ge=-1e9, le=1e9)]  # rpm or N·m
@@ -24,29 +24,6 @@ class Course(Record):
         if (self.ramp is None) == (self.steps is None):
             raise ValueError("give either ramp or steps")
         return self
-
-
-class Profile(NamedTuple):
-    values: tuple[float, ...]
-    stepped: bool = False
-
-    def at(self, share: np.ndarray) -> np.ndarray:
-        """At these shares of the recording."""
-        count = len(self.values)
-        if self.stepped:
-            return np.array(self.values)[np.clip(share * count + 1e-9, 0, count - 1).astype(int)]
-        return np.interp(share, np.linspace(0, 1, count), self.values)
-
-    @property
-    def mean(self) -> float:
-        values = np.array(self.values)
-        return float(
-            values.mean() if self.stepped or len(values) == 1 else (values[1:] + values[:-1]).mean() / 2
-        )
-
-    def __str__(self) -> str:
-        kind = "" if len(self.values) == 1 else "steps " if self.stepped else "ramp "
-        return kind + " to ".join(f"{value:.10g}" for value in self.values)
 
 
 _LEVEL: TypeAdapter[float] = TypeAdapter(Level)
@@ -80,8 +57,10 @@ class Operation(Record):
     """Every speed is run with every load. Left out, each suits the machine's rating."""
 
     mode: Annotated[Literal["speed", "torque"], one_of("speed", "torque")] = "speed"
-    speed: Entries | None = None  # rpm
-    load: Entries | None = None  # N·m; opposes positive speed; in torque mode, the torque commanded
+    speed: Entries | None = Field(default=None, description="rpm")
+    load: Entries | None = Field(
+        default=None, description="N·m; opposes positive speed; in torque mode, the torque commanded"
+    )
 
     def rated(self, speed: float, torque: float) -> "Operation":
         third = speed / 3
@@ -89,14 +68,6 @@ class Operation(Record):
         speeds.append({"ramp": [2 * third, speed * 11 / 10, speed]})
         usual = {"speed": self.speed or speeds, "load": self.load or [torque / 2, torque]}
         return Operation.model_validate({"mode": self.mode, **usual})
-
-
-class OperatingPoint(NamedTuple):
-    speed: Profile
-    load: Profile
-
-    def __str__(self) -> str:
-        return f"{self.speed} rpm, {self.load} N·m"
 
 
 def operating_points(operation: Operation, seed: int, motor: int) -> list[OperatingPoint]:

@@ -1,126 +1,74 @@
-"""The keys of a study, their defaults and their limits."""
+"""Loading a study: filling in its defaults, expanding its grids, and refusing what cannot be run."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
-
-from pydantic import BeforeValidator, Field, model_validator
+from typing import Any
 
 from faultflux.code_digest import code_digest
-from faultflux.config import (
-    Count,
-    NonNegative,
-    Number,
-    Positive,
-    Record,
-    blaming,
-    find_toml,
-    lower_keys,
-    one_of,
-    plain,
-    read_toml,
-)
-from faultflux.errors import InputError, suggest
-from faultflux.fem import load_machine
-from faultflux.fem.field.model import Numerics
-from faultflux.fem.machines.parameters import Machine
+from faultflux.config import blaming, find_toml, lower_keys, plain, read_toml
+from faultflux.errors import InputError
+from faultflux.faults import Fault, MotorState, nominal_state
+from faultflux.fem import Machine, load_machine
 from faultflux.fem.maps.offsets import LARGEST_OFFSET
-from faultflux.studies.classes import Variant, grid_size, paper_classes, variants_of
-from faultflux.studies.fleet import IDEAL_SENSORS, NO_VARIATION, SensorErrors, Variation
-from faultflux.studies.operation import Operation
+from faultflux.simulation.setup import ControlSettings, NominalDrive, oversampling, running_state
+from faultflux.studies.classes import Variant, grid_size, variants_of
+from faultflux.studies.keys import DriveSettings, StudyKeys
 from faultflux.vibration.keys import Vibration
 
 MOST_RUNS = 2_000_000
 MOST_SAMPLES = 20_000_000  # PWM periods or samples in one run
 MOST_VIBRATION_SAMPLES = 4_000_000
-EXTRA_SIGNALS = ("neutral_voltage", "group_voltage", "search_coil_voltage", "force", "vibration")
-
-
-class DriveSettings(Record):
-    pwm_frequency: Annotated[Number, Field(ge=500, le=500_000, multiple_of=1)] = 10_000.0  # Hz
-    dead_time: NonNegative = 1e-6  # s
-    dc_link: Positive | None = None  # V; None: the machine's
-    inertia: Positive | None = None  # kg·m²; likewise
-    friction: NonNegative | None = None  # N·m·s/rad; likewise
-    strategy: Annotated[Literal["mtpa", "id0"], one_of("mtpa", "id0")] = "mtpa"
-    current_bandwidth: Positive | None = None  # Hz; None: a twentieth of the PWM frequency
-    speed_bandwidth: Annotated[Number, Field(ge=0.1)] | None = None  # Hz; None: 20, or a tenth of the above
-
-    @model_validator(mode="after")
-    def _short_dead_time(self) -> Self:
-        if self.dead_time * self.pwm_frequency > 0.1:
-            raise ValueError(f"dead_time: {self.dead_time:g} s is more than a tenth of the PWM period")
-        return self
-
-
-def _preset(name: str, table: Mapping[str, Any]) -> BeforeValidator:
-    """Let the names "typical" and `name` stand for tables."""
-
-    def expand(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        if value.lower() not in ("typical", name):
-            raise ValueError(f"unknown name '{value}'; {suggest(value, ('typical', name))}")
-        return table if value.lower() == name else {}
-
-    return BeforeValidator(expand)
-
-
-class StudyKeys(Record):
-    """A study as its file has it."""
-
-    machine: Any = "ipm-9s8p"  # a built-in name, a file or a table
-    coupling: Annotated[Literal["mapped", "direct"], one_of("mapped", "direct")] = "mapped"
-    seed: Annotated[int, Field(strict=True)] = 1
-    duration: Positive = 1.0  # s
-    sample_rate: Annotated[Number, Field(ge=10, le=2e6, multiple_of=1)] | None = None  # Hz; None: the PWM's
-    motors: Count = 8
-    variation: Annotated[Variation, _preset("none", NO_VARIATION)] = Field(default_factory=Variation)
-    sensors: Annotated[SensorErrors, _preset("ideal", IDEAL_SENSORS)] = Field(default_factory=SensorErrors)
-    record: Annotated[
-        tuple[Annotated[str, one_of(*EXTRA_SIGNALS)], ...],
-        BeforeValidator(lambda names: [names] if isinstance(names, str) else names),
-    ] = ()
-    drive: DriveSettings = Field(default_factory=DriveSettings)
-    operation: Operation = Field(default_factory=Operation)
-    vibration: Vibration | None = None  # None: the defaults, if it is recorded
-    solver: Numerics = Field(default_factory=Numerics)
-    classes: Annotated[dict[str, Any], Field(min_length=1)] = Field(default_factory=paper_classes)
 
 
 @dataclass(frozen=True)
 class Study:
-    """A checked study, with every default filled in. `machine` has the drive's link, inertia and friction."""
+    """A checked study, with every default filled in."""
 
     source: str
+    """Its name or file, for messages."""
     keys: StudyKeys
+    """The keys of its file, as attributes."""
     machine: Machine
-    sample_rate: float  # Hz
+    """Its machine, with the drive's link voltage, inertia and friction in the rating."""
+    sample_rate: float
+    """In Hz."""
 
+    @cached_property
     def variants(self) -> list[Variant]:
+        """Each class, or each point of its grid."""
         found = []
         for label, faults in self.keys.classes.items():
             with blaming(f"{self.source}: classes.{label}"):
                 if not label.strip() or not label.isprintable() or len(label) > 100:
                     raise ValueError("a class's name has 1 to 100 printable characters")
-                found += variants_of(label, faults, self.machine)
+                found += variants_of(label, faults, self.machine, self._state_with)
         return found
+
+    def __reduce__(self) -> tuple:
+        """Leave the variants behind: there may be many, and a worker is sent its own."""
+        return Study, (self.source, self.keys, self.machine, self.sample_rate)
+
+    @property
+    def nominal(self) -> NominalDrive:
+        return NominalDrive(self.machine, self.keys.solver, _control_settings(self.keys.drive))
 
     @property
     def points(self) -> int:
+        """Operating points of each motor."""
         return len(self.keys.operation.speed or ()) * len(self.keys.operation.load or ())
 
     @property
     def samples(self) -> int:
+        """Stored of each run."""
         return round(self.keys.duration * self.sample_rate)
 
     @property
-    def oversampling(self) -> int:
-        """Samples simulated in a PWM period, before the anti-alias filter."""
-        ratio = self.sample_rate / self.keys.drive.pwm_frequency
-        return 1 if ratio <= 1 else max(16, math.ceil(4 * ratio))
+    def simulated_samples(self) -> float:
+        """Of each run's recording, before the anti-alias filter."""
+        pwm = self.keys.drive.pwm_frequency
+        return self.keys.duration * pwm * oversampling(self.sample_rate, pwm)
 
     def resolved(self) -> dict[str, Any]:
         """The study as a dataset stores it."""
@@ -130,17 +78,45 @@ class Study:
 
     def common(self) -> dict[str, Any]:
         """All that a run depends on beside its motor's number and its class, as JSON has it."""
-        shared = {key: value for key, value in self.resolved().items() if key not in ("motors", "classes")}
-        return shared | {"simulation": simulation_digest()}
+        common = {key: value for key, value in self.resolved().items() if key not in ("motors", "classes")}
+        return common | {"simulation": simulation_digest()}
+
+    def _state_with(self, faults: list[Fault]) -> MotorState:
+        """The nominal motor with these faults, if every motor of the fleet can have them."""
+        imposed = self.keys.operation.mode == "torque"
+        state = running_state(self.machine, nominal_state(self.machine), faults, imposed)
+        built_in = self.keys.variation.static_eccentricity + self.keys.variation.dynamic_eccentricity
+        if built_in + state.added_offset > LARGEST_OFFSET + 1e-9:
+            raise ValueError(
+                f"with the variation's built-in eccentricity of up to {built_in:g}, the rotor could close "
+                f"the gap; the limit for the sum is {LARGEST_OFFSET}"
+            )
+        return state
+
+
+StudyLike = str | Path | Mapping[str, Any] | Study
 
 
 def simulation_digest() -> str:
     """Changes with any code that a run's values depend on."""
-    return code_digest("faults", "fem", "control", "vibration", "studies")
+    return code_digest("faults", "simulation", "studies")
 
 
-def load_study(study: str | Path | Mapping[str, Any] | Study = "default", **changes: Any) -> Study:
-    """A checked study, from a built-in name, a TOML file or a table. `changes` replace top-level keys."""
+def load_study(study: StudyLike = "default", **changes: Any) -> Study:
+    """Read and check a study.
+
+    Parameters
+    ----------
+    study
+        A built-in name, a TOML file, or the same table as a dict.
+    **changes
+        Replace top-level keys, as in ``motors=2``.
+
+    Raises
+    ------
+    InputError
+        If the study cannot be run. The message names the file, the key and the cause.
+    """
     if isinstance(study, Study):
         return load_study(dict(study.keys), **changes) if changes else study
     source, folder = "study", Path()
@@ -151,28 +127,34 @@ def load_study(study: str | Path | Mapping[str, Any] | Study = "default", **chan
         keys = StudyKeys.model_validate(plain(lower_keys(study) | changes))
     with blaming(f"{source}: machine"):
         machine = load_machine(keys.machine, Path() if "machine" in changes else folder)
+    loaded = _with_defaults(source, keys, machine)
+    _check_size(loaded)
+    variants = loaded.variants
+    with blaming(source):
+        _check(loaded, variants)
+    return loaded
 
+
+def _control_settings(drive: DriveSettings) -> ControlSettings:
+    current_bandwidth = drive.current_bandwidth or drive.pwm_frequency / 20
+    speed_bandwidth = drive.speed_bandwidth or min(20.0, current_bandwidth / 10)
+    return ControlSettings(drive.pwm_frequency, drive.strategy, current_bandwidth, speed_bandwidth)
+
+
+def _with_defaults(source: str, keys: StudyKeys, machine: Machine) -> Study:
     given = keys.drive.model_dump(include={"dc_link", "inertia", "friction"}, exclude_none=True)
     installed = machine.model_copy(update={"rating": machine.rating.model_copy(update=given)})
-    current_bandwidth = keys.drive.current_bandwidth or keys.drive.pwm_frequency / 20
-    speed_bandwidth = keys.drive.speed_bandwidth or min(20.0, current_bandwidth / 10)
-    bandwidths = {"current_bandwidth": current_bandwidth, "speed_bandwidth": speed_bandwidth}
     sample_rate = keys.sample_rate or keys.drive.pwm_frequency
     filled = {
         "machine": machine,
         "sample_rate": sample_rate,
-        "drive": keys.drive.model_copy(update=bandwidths),
+        "drive": keys.drive.model_copy(update=_control_settings(keys.drive)._asdict()),
         "operation": keys.operation.rated(machine.rating.speed, machine.rating.torque),
     }
     if keys.vibration or "vibration" in keys.record:
         record = tuple(dict.fromkeys([*keys.record, "vibration"]))
         filled |= {"vibration": keys.vibration or Vibration(), "record": record}
-    loaded = Study(source, keys.model_copy(update=filled), installed, sample_rate)
-    _check_size(loaded)
-    variants = loaded.variants()
-    with blaming(source):
-        _check(loaded, variants)
-    return loaded
+    return Study(source, keys.model_copy(update=filled), installed, sample_rate)
 
 
 def _check_size(study: Study) -> None:
@@ -189,7 +171,7 @@ def _check_size(study: Study) -> None:
 def _check(study: Study, variants: list[Variant]) -> None:
     keys = study.keys
     most = MOST_VIBRATION_SAMPLES if keys.vibration else MOST_SAMPLES
-    if keys.duration * keys.drive.pwm_frequency * study.oversampling > most:
+    if study.simulated_samples > most:
         raise ValueError(f"duration: a run would pass the limit of {most:,} simulated samples")
     if keys.vibration and keys.solver.backend == "femm":
         raise ValueError(
@@ -199,17 +181,8 @@ def _check(study: Study, variants: list[Variant]) -> None:
         raise ValueError("duration: is shorter than one sample")
     if "neutral_voltage" in keys.record and study.machine.winding.connection == "delta":
         raise ValueError("record: a delta winding has no neutral point")
-    built_in = keys.variation.static_eccentricity + keys.variation.dynamic_eccentricity
     for variant in variants:
-        if (
-            built_in + sum(variant.largest("static_eccentricity", "dynamic_eccentricity"))
-            > LARGEST_OFFSET + 1e-9
-        ):
-            raise ValueError(
-                f"classes.{variant.label}: with the variation's built-in eccentricity of up to {built_in:g}, "
-                f"the rotor could close the gap; the limit for the sum is {LARGEST_OFFSET}"
-            )
-        if max(variant.largest("onset"), default=0) >= keys.duration:
+        if variant.latest_onset >= keys.duration:
             raise ValueError(
                 f"classes.{variant.label}: onset: is not within the duration of {keys.duration:g} s"
             )

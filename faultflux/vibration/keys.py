@@ -16,7 +16,7 @@ class Accelerometer(Record):
     """On the stator's outer surface, or on the seat, which moves with the motor as a rigid body."""
 
     name: Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]+$")]
-    angle: Annotated[Number, Field(ge=-360, le=360)] = 90.0  # degrees from +x; 90 is the top
+    angle: Number = Field(default=90.0, ge=-360, le=360, description="degrees from +x; 90 is the top")
     direction: Annotated[
         Literal["radial", "tangential", "horizontal", "vertical", "axial"],
         one_of("radial", "tangential", "horizontal", "vertical", "axial"),
@@ -36,20 +36,29 @@ class Vibration(Record):
     sensors: Annotated[tuple[Accelerometer, ...], Field(min_length=1, max_length=MOST_SENSORS)] = Field(
         default_factory=paper_sensors
     )
-    axial_coupling: Annotated[Number, Field(gt=0, le=1)] = 0.1  # axial over radial motion at one place
-    youngs_modulus: Annotated[Number, Field(ge=10, le=500)] = 200.0  # GPa, of the laminations in their plane
-    stator_damping: Damping = 0.02  # of critical, in each mode
-    housing_mass: Annotated[Number, Field(ge=0, le=20)] = 0.5  # over that of the wound stator
-    mount_frequency: Frequency = 120.0  # Hz, of the whole motor moving sideways or up and down
-    rocking_frequency: Frequency = 200.0  # Hz, of the housing turning about the shaft
+    axial_coupling: Number = Field(
+        default=0.1, gt=0, le=1, description="axial over radial motion at one place"
+    )
+    youngs_modulus: Number = Field(
+        default=200.0, ge=10, le=500, description="GPa, of the laminations in their plane"
+    )
+    stator_damping: Damping = Field(default=0.02, description="of critical, in each mode")
+    housing_mass: Number = Field(default=0.5, ge=0, le=20, description="over that of the wound stator")
+    mount_frequency: Frequency = Field(
+        default=120.0, description="Hz, of the whole motor moving sideways or up and down"
+    )
+    rocking_frequency: Frequency = Field(
+        default=200.0, description="Hz, of the housing turning about the shaft"
+    )
     mount_damping: Damping = 0.1
-    bearing_frequency: Frequency = 600.0  # Hz, of the rotor on its shaft and bearings in a fixed housing
+    bearing_frequency: Frequency = Field(
+        default=600.0, description="Hz, of the rotor on its shaft and bearings in a fixed housing"
+    )
     bearing_damping: Damping = 0.05
-    sensor_range: Annotated[Number, Field(ge=0.1, le=100_000)] = 50.0  # g, either way
-    sensor_band: tuple[Annotated[Number, Field(ge=0, le=50)], Annotated[Number, Field(ge=100)]] = (
-        0.5,
-        10_000.0,
-    )  # Hz, 3 dB down
+    sensor_range: Number = Field(default=50.0, ge=0.1, le=100_000, description="g, either way")
+    sensor_band: tuple[Annotated[Number, Field(ge=0, le=50)], Annotated[Number, Field(ge=100)]] = Field(
+        default=(0.5, 10000.0), description="Hz, 3 dB down"
+    )
 
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:

@@ -29,6 +29,10 @@ class Structure(NamedTuple):
     frequencies: np.ndarray  # (modes,) Hz; a mode has unit mass
     masses: np.ndarray  # the housed stator's mass (kg) and inertia (kg·m²), and the rotor's mass
 
+    @property
+    def rotor_mass(self) -> float:
+        return float(self.masses[-1])
+
 
 @lru_cache(maxsize=4)
 def structure(machine: Machine, keys: Vibration, sample_rate: float) -> Structure:

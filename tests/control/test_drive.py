@@ -17,8 +17,10 @@ def machine():
     return LinearMachine()
 
 
-def run(machine, drive, *wanted, **options):
-    return simulate(drive, demand(*wanted, **options), [Stage(0, machine.circuit, machine.plant)], 0.0)
+def run(machine, drive, *wanted, law=None, **options):
+    return simulate(
+        demand(*wanted, **options), [Stage(0, drive, machine.circuit, machine.plant)], 0.0, law
+    ).log
 
 
 def test_currents_match_motulator_for_the_same_switching(machine):
@@ -122,6 +124,23 @@ def test_the_current_loop_recovers_promptly_from_the_voltage_limit(machine):
     assert abs(log.samples["voltage"]).max() <= 150 / np.sqrt(3) * (1 + 1e-12)
     assert abs(log.samples["error"][1900]) > 5
     assert abs(log.samples["error"][2120:]).max() < 0.1
+
+
+def test_a_control_law_in_python_drives_the_machine(machine):
+    """A voltage that turns with the rotor gives the currents of the steady-state equations."""
+    speed, voltage, seen = 300.0, -12 + 40j, []
+
+    def open_loop(sample):
+        seen.append(sample)
+        return (voltage * np.exp(1j * (3 * sample.angle + 1.5 * speed * machine.period)) * PHASES.conj()).real
+
+    log = run(machine, machine.drive(imposed=True), speed / 3, np.full(2001, 2.0), law=open_loop)
+    impedance = [[machine.resistance, -speed * machine.l_q], [speed * machine.l_d, machine.resistance]]
+    expected = np.linalg.solve(impedance, [voltage.real, voltage.imag - speed * machine.flux])
+    current = space_vector(seen[-1].current) * np.exp(-3j * seen[-1].angle)
+    assert current == pytest.approx(complex(*expected), rel=2e-3)
+    assert len(seen) == len(log.samples)
+    assert (seen[10].time, seen[10].dc_link, seen[10].torque_demand) == (10 * machine.period, 320, 2)
 
 
 def test_a_run_that_goes_non_finite_fails(machine):

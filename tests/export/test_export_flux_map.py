@@ -102,7 +102,7 @@ def test_a_faulty_delta_is_given_as_its_equivalent_star(tmp_path):
     [
         ("ipm-9s8", "map.mat", {}, "did you mean 'ipm-9s8p'"),
         ("ipm-9s8p", "folder", {}, "name a .mat"),
-        ("ipm-9s8p", "map.mat", {"fault": "turn_short=0.1"}, "a short has a current of its own"),
+        ("ipm-9s8p", "map.mat", {"fault": "turn_short=0.1"}, "turn_short: changes the motor's shorts"),
         ("ipm-9s8p", "map.mat", {"mesh_size": 0}, "mesh_size"),
         ("ipm-9s8p", "map.mat", {"encoder": "swt"}, "--encoder: does not apply"),
     ],

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,8 +19,8 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="stands in for Wine")
 
 
 @pytest.fixture(scope="module")
-def cases(shared):
-    with (shared / "reference/prius2004_xfemm.csv").open() as file:
+def cases():
+    with Path(__file__).with_name("prius2004_xfemm.csv").open() as file:
         return {row["case"]: row for row in csv.DictReader(file)}
 
 

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 from faultflux import InputError
 from faultflux.generate import generate
 from faultflux.jobs import cluster as hub
-from faultflux.studies.runs import Bench
+from faultflux.simulation import Simulator
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def client(tmp_path_factory):
 
 def test_a_cluster_with_a_dying_worker_gives_the_local_file(client, fleet, unbroken, tmp_path, monkeypatch):
     monkeypatch.setenv("FAULTFLUX_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(Bench, "runs", lambda _: pytest.fail("a run was simulated in the client"))
+    monkeypatch.setattr(Simulator, "run", lambda *_: pytest.fail("a run was simulated in the client"))
     answers, answer = collections.Counter(), hub.Cluster._answer
 
     def counted(self, name, worker):

@@ -16,7 +16,7 @@ from faultflux import InputError
 from faultflux.cli import main
 from faultflux.generate import dry_run, generate
 from faultflux.jobs import journal, output
-from faultflux.studies.runs import Bench
+from faultflux.studies.runs import run_batch
 
 posix = pytest.mark.skipif(os.name == "nt", reason="sends signals or sets limits that Windows lacks")
 SLOWED = """
@@ -115,17 +115,19 @@ def test_another_study_neither_uses_nor_removes_unfinished_runs(fleet, unbroken,
 
 
 def test_a_second_job_on_one_output_is_refused(fleet, unbroken, tmp_path, monkeypatch):
-    def runs(self, real=Bench.runs):
+    def runs(study, batch):
         with pytest.raises(InputError, match="another job is writing it"):
             generate(fleet, tmp_path / "data.h5", force=True)
-        return real(self)
+        return run_batch(study, batch)
 
-    monkeypatch.setattr(Bench, "runs", runs)
+    monkeypatch.setattr("faultflux.generate.run_batch", runs)
     assert generate(fleet, tmp_path / "data.h5", jobs=1).path.read_bytes() == unbroken
 
 
 def test_a_file_that_appears_meanwhile_is_kept(fleet, tmp_path, monkeypatch):
-    monkeypatch.setattr(Bench, "runs", lambda _: (tmp_path / "data.h5").write_text("mine") and [])
+    monkeypatch.setattr(
+        "faultflux.generate.run_batch", lambda *_: (tmp_path / "data.h5").write_text("mine") and []
+    )
     with pytest.raises(InputError, match="another program"):
         generate(fleet, tmp_path / "data.h5", jobs=1)
     assert (tmp_path / "data.h5").read_text() == "mine"
@@ -137,8 +139,10 @@ def test_more_motors_and_classes_add_only_their_runs(fleet, unbroken, tmp_path, 
     ).path
     with h5py.File(path, "a") as file:
         file.attrs["note"] = "mine"
-    simulated, real = [], Bench.runs
-    monkeypatch.setattr(Bench, "runs", lambda self: simulated.append(self.batch) or real(self))
+    simulated = []
+    monkeypatch.setattr(
+        "faultflux.generate.run_batch", lambda *given: simulated.append(given) or run_batch(*given)
+    )
     assert (generate(fleet, path, jobs=1).reused, len(simulated)) == (5, 19)
     (tmp_path / "unbroken.h5").write_bytes(unbroken)
     assert contents(path) == contents(tmp_path / "unbroken.h5")

@@ -17,11 +17,13 @@ from faultflux.cli import main
 from faultflux.config import builtin_names, builtin_text
 from faultflux.datasets import info
 from faultflux.datasets.windows import load_windows
-from faultflux.faults import Demagnetization, TurnShort, parse_fault
-from faultflux.faults.records import KINDS
+from faultflux.faults import KINDS, parse_fault
+from faultflux.fem.rotor_state import Eccentricity
 from faultflux.generate import generate
+from faultflux.simulation import Simulator
 from faultflux.studies import load_study
-from faultflux.studies.runs import Bench, batches
+from faultflux.studies.fleet import draw_motor
+from faultflux.studies.runs import batches, draw_batch
 
 SMALL = """
 duration = 0.05
@@ -104,35 +106,53 @@ def test_an_existing_file_is_kept(study, tmp_path):
 
 def test_a_motor_is_the_same_in_every_class_and_motors_differ():
     study = load_study({"motors": 200, "solver": COARSE, "operation": {"speed": 1000, "load": 5}})
-    benches = [Bench(study, batch) for batch in batches(study)]
-    for healthy, eccentric, more_so in zip(benches[:200], benches[600:800], benches[800:]):
-        assert repr(healthy.motor) == repr(eccentric.motor)
+    setups = [draw_batch(study, batch).setup for batch in batches(study)]
+    for healthy, eccentric, more_so in zip(setups[:200], setups[600:800], setups[800:]):
+        assert healthy == eccentric._replace(faults=())
         assert eccentric.faults[0].angle == more_so.faults[0].angle
-    drawn = [bench.motor.attributes for bench in benches[:200]]
+    drawn = [draw_motor(study, number)[1] for number in range(200)]
     assert all(
         len({str(motor[key]) for motor in drawn}) >= (3 if key == "sensor_step" else 200) for key in drawn[0]
     )
     assert np.std([motor["magnet_remanence"] for motor in drawn]) == pytest.approx(0.01, rel=0.1)
-    assert {bench.faults[0].poles for bench in benches[200:400]} == {
+    assert {setup.faults[0].poles for setup in setups[200:400]} == {
         (1, 8),
         *((k, k + 1) for k in range(1, 8)),
     }
 
 
 def test_a_fault_opposite_the_built_in_eccentricity_gives_a_healthy_motor():
-    from faultflux.fem.state import Eccentricity
+    keys = {"motors": 1, "variation": "none", "sensors": "ideal", "duration": 0.05, "solver": COARSE}
+    classes = {"x": [{"static_eccentricity": 0.1, "angle": 180}]}
+    study = load_study(keys | {"operation": {"speed": 2000, "load": 5}, "classes": classes})
+    setup, points, _ = draw_batch(study, next(batches(study)))
 
-    def run(built_in, faults):
-        keys = {"motors": 1, "variation": "none", "sensors": "ideal", "duration": 0.05, "solver": COARSE}
-        study = load_study(keys | {"operation": {"speed": 2000, "load": 5}, "classes": {"x": faults}})
-        bench = Bench(study, next(batches(study)))
-        bench.motor = bench.motor._replace(built_in=Eccentricity(built_in))
-        return bench.runs()[0]
+    def currents(built_in, faults):
+        motor = setup._replace(
+            healthy=setup.healthy._replace(eccentricity=Eccentricity(built_in)), faults=faults
+        )
+        return Simulator(motor).run(points[0], np.random.default_rng(0))["current"].values
 
-    faulty, healthy = run(0.05 + 0j, [{"static_eccentricity": 0.1, "angle": 180}]), run(-0.05 + 0j, [])
-    np.testing.assert_allclose(values(faulty), values(healthy), atol=1e-5)
-    assert abs(values(healthy) - values(run(0j, []))).max() > 0.05
-    assert faulty.attrs["total_eccentricity"] == pytest.approx(0.05)
+    faulty, healthy = currents(0.05 + 0j, setup.faults), currents(-0.05 + 0j, ())
+    np.testing.assert_allclose(faulty, healthy, atol=1e-5)
+    assert abs(healthy - currents(0j, ())).max() > 0.05
+
+
+def test_the_total_eccentricity_is_the_vector_sum():
+    study = load_study({"classes": {"x": [{"static_eccentricity": 0.1}]}, "motors": 1})
+    attrs = draw_batch(study, next(batches(study))).attributes
+    size, direction = attrs["built_in_static_eccentricity"]
+    turn = np.radians(direction - attrs["static_eccentricity_angle"])
+    static = abs(0.1 + size * np.exp(1j * turn))
+    assert attrs["total_eccentricity"] == pytest.approx(static + attrs["built_in_dynamic_eccentricity"][0])
+
+
+def test_two_shorts_are_never_drawn_into_one_coil():
+    shorts = [{"turn_short": 0.1, "phase": "a", "coil": 1}, {"turn_short": 0.1}]
+    study = load_study({"classes": {"x": shorts}, "motors": 60, "operation": {"speed": 1000, "load": 5}})
+    seconds = [draw_batch(study, batch).setup.faults[1] for batch in batches(study)]
+    places = {(short.phase, short.coil) for short in seconds}
+    assert places == {(phase, coil) for phase in "abc" for coil in (1, 2, 3)} - {("a", 1)}
 
 
 def test_sensor_errors_act_through_the_loop():
@@ -196,8 +216,7 @@ def test_a_bad_study_names_the_file_the_key_and_the_cause(tmp_path, text, messag
 KEYS = st.sampled_from(
     [
         *KINDS,
-        *Demagnetization.model_fields,
-        *TurnShort.model_fields,
+        *sorted({key for kind in KINDS.values() for key in kind.model_fields}),
         "adjacent",
         "min",
         "max",
@@ -216,7 +235,7 @@ ANYTHING = st.recursive(
 def test_any_table_is_a_study_or_a_clear_error(faults, speed):
     for keys in ({"classes": {"x": faults}}, {"operation": {"speed": speed}}):
         try:
-            assert load_study(keys).variants()
+            assert load_study(keys).variants
         except InputError as error:
             assert str(error).startswith("study: ")
 
@@ -224,7 +243,7 @@ def test_any_table_is_a_study_or_a_clear_error(faults, speed):
 def test_a_study_as_people_type_it(tmp_path):
     typed = "\ufeffMachine = 'IPM-9s8p'\r\n\r\n[Classes]\r\nShort = { Turn_Short = 0.1, Phase = 'B' }\r\n"
     (tmp_path / "typed.toml").write_bytes(typed.encode())
-    (variant,) = load_study(tmp_path / "typed.toml").variants()
+    (variant,) = load_study(tmp_path / "typed.toml").variants
     assert variant.label == "Short"
     assert parse_fault(variant.tables[0]) == parse_fault('turn_short=0.1, phase="b"')
 
@@ -234,7 +253,7 @@ def test_a_study_from_numpy():
     study = load_study(
         {"operation": {"speed": np.arange(1, 3) * 1000}, "classes": {"x": sweep}}, motors=np.int64(2)
     )
-    assert (len(study.variants()), study.keys.operation.speed, study.keys.motors) == (3, (1000, 2000), 2)
+    assert (len(study.variants), study.keys.operation.speed, study.keys.motors) == (3, (1000, 2000), 2)
 
 
 def test_a_printed_builtin_is_a_starting_point(tmp_path, capsysbinary):
@@ -247,7 +266,7 @@ def test_a_printed_builtin_is_a_starting_point(tmp_path, capsysbinary):
 
 
 def test_the_builtin_studies():
-    assert [len(load_study(name).variants()) for name in builtin_names("studies")] == [5, 5, 4, 81]
+    assert [len(load_study(name).variants) for name in builtin_names("studies")] == [5, 5, 4, 81]
     paper = load_study("current-images")
     assert 5 * paper.keys.motors * paper.points * (paper.samples // 500) == 50_000
     assert list(tomllib.loads(builtin_text("default"))["classes"]) == ["He", "De25", "De50", "Se10", "Se20"]

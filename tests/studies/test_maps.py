@@ -4,49 +4,47 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rig import COARSE, machine_table
+from rig import COARSE, machine_table, state_with
 
 from faultflux.cache import entry_path
-from faultflux.faults import parse_fault
 from faultflux.fem import load_machine
 from faultflux.fem.field.model import Numerics
 from faultflux.fem.maps import offsets
 from faultflux.fem.maps.flux_map import Block, FluxMap, MapContents
-from faultflux.fem.maps.severities import corners
-from faultflux.fem.state import Eccentricity, strengths
+from faultflux.fem.maps.severities import solved_rotors
 from faultflux.jobs.planning import expected_blocks
+from faultflux.simulation.coupling import couple
 from faultflux.studies import load_study
-from faultflux.studies.commissioning import nominal_motor
-from faultflux.studies.coupling import couple
-from faultflux.studies.runs import Bench, batches
+from faultflux.studies.runs import batches, draw_batch
 
 MACHINE = load_machine("ipm-9s8p")
 
 
-def tangents(machine, motor, faults, direct, numerics=None, current=-1 + 8.5j):
-    circuit, plant = couple(machine, numerics or Numerics(), motor, faults, ["force"], direct)
+def tangents(machine, state, direct, numerics=None, current=-1 + 8.5j):
+    circuit, plant = couple(machine, numerics or Numerics(), state, ["force"], direct)
     angles = np.linspace(0.1, 6.2, 13)
     vectors = current * np.exp(1j * machine.pole_pairs * angles)
-    return np.array([plant.tangent(a, (v * circuit.from_vector).real) for a, v in zip(angles, vectors)])
+    return np.array(
+        [plant.tangent(a, (v * circuit.from_vector).real).values for a, v in zip(angles, vectors)]
+    )
 
 
-def assert_change_matches(motor, faults, limit):
-    nominal = nominal_motor(MACHINE)
+def assert_change_matches(state, limit):
     mapped, exact = (
-        tangents(MACHINE, motor, faults, d) - tangents(MACHINE, nominal, [], d) for d in (False, True)
+        tangents(MACHINE, state, d) - tangents(MACHINE, state_with(MACHINE), d) for d in (False, True)
     )
     for rows in np.s_[:2], np.s_[2], np.s_[3:]:  # flux linkage, torque, force
-        assert np.linalg.norm((mapped - exact)[:, rows, 0]) < limit * np.linalg.norm(exact[:, rows, 0])
+        assert np.linalg.norm((mapped - exact)[:, rows]) < limit * np.linalg.norm(exact[:, rows])
 
 
 def test_a_fleets_motors_match_exact_solves():
     study = load_study({"classes": {"He": []}, "motors": 3})
     for batch in batches(study):
-        assert_change_matches(Bench(study, batch).motor, [], 0.05)
+        assert_change_matches(draw_batch(study, batch).setup.healthy, 0.05)
 
 
 def test_a_severity_between_solved_ones_matches_exact_solves():
-    assert_change_matches(nominal_motor(MACHINE), [parse_fault("demagnetization=0.11, poles=[4,5]")], 0.05)
+    assert_change_matches(state_with(MACHINE, "demagnetization=0.11, poles=[4,5]"), 0.05)
 
 
 @pytest.mark.parametrize(
@@ -60,40 +58,45 @@ def test_symmetry_changes_no_value(machine):
     """At the lattice's own nodes, every angle of the map equals a solve there."""
     from faultflux.fem.backends import field_model
     from faultflux.fem.field.model import FieldPoint
-    from faultflux.fem.maps.motor_map import MotorMap, RotorState, ShortAxes
+    from faultflux.fem.maps.motor_map import MotorMap, ShortAxes
     from faultflux.fem.maps.symmetry import ampere_turns
 
     machine, numerics = load_machine(machine), Numerics(**COARSE)
-    shared = FluxMap(machine, numerics, MapContents(coils=True, tooth_loads=True))
-    ports, faults = len(shared.sources.ports), [parse_fault("demagnetization=0.5, poles=[2], magnet=1")]
-    rotor = RotorState(faults, np.ones(8 * machine.rotor.poles), Eccentricity())
+    flux_map = FluxMap(machine, numerics, MapContents(coils=True, tooth_loads=True))
+    ports, rotor = (
+        len(flux_map.sources.ports),
+        state_with(machine, "demagnetization=0.5, poles=[2], magnet=1").rotor,
+    )
     no_axes = ShortAxes(np.empty((0, ports)), np.empty((0, ports)), np.empty(ports))
-    column = MotorMap(shared, rotor, np.eye(shared.sources.rows), np.eye(ports), no_axes).columns([(0, 0)])[0]
-    for index in range(3, shared.angles, 7):
-        angle = 2 * np.pi * index / shared.angles
+    column = MotorMap(flux_map, rotor, np.eye(flux_map.sources.rows), np.eye(ports), no_axes).tables(
+        [(0, 0)]
+    )[0]
+    for index in range(3, flux_map.angles, 7):
+        angle = 2 * np.pi * index / flux_map.angles
         point = FieldPoint(
             angle,
             0j,
-            ampere_turns(machine, angle, (0.25 + 0.5j) * shared.current_step),
-            strengths(machine, faults),
+            ampere_turns(machine, angle, (0.25 + 0.5j) * flux_map.current_step),
+            rotor.strengths,
         )
-        exact = field_model(machine, numerics).linearise(point, shared.sources)[0][:, : 1 + ports]
+        exact = field_model(machine, numerics).linearise(point, flux_map.sources)[0][:, : 1 + ports]
         np.testing.assert_allclose(column[index, :ports, 0], exact[:ports, 0], atol=1e-7)
         np.testing.assert_allclose(column[index, ports:, 0], exact[ports:, 0], atol=0.02)
         np.testing.assert_allclose(column[index, :ports, 1:], exact[:ports, 1:], atol=1e-5)
 
 
 def test_a_map_grows_without_changing():
-    circuit, plant = couple(MACHINE, Numerics(**COARSE), nominal_motor(MACHINE), [], [], direct=False)
+    circuit, plant = couple(MACHINE, Numerics(**COARSE), state_with(MACHINE))
     before = plant.tangent(0.4, np.array([3.0, -5.0]))
     plant.tangent(1.0, np.array([60.0, -5.0]))
     assert len(plant.table.keys) > 4
-    np.testing.assert_array_equal(plant.tangent(0.4, np.array([3.0, -5.0])), before)
+    np.testing.assert_array_equal(plant.tangent(0.4, np.array([3.0, -5.0])).slopes, before.slopes)
+    np.testing.assert_array_equal(plant.tangent(0.4, np.array([3.0, -5.0])).values, before.values)
 
 
 def planned_blocks(**keys):
     study = load_study({"operation": {"speed": 1000, "load": 5}, "solver": COARSE} | keys)
-    return {block for batch in batches(study) for _, block in expected_blocks(study, [batch])}
+    return {block for _, block in expected_blocks(draw_batch(study, batch) for batch in batches(study))}
 
 
 def test_a_hundred_motors_need_no_more_solves_than_one():
@@ -109,14 +112,11 @@ def test_a_hundred_severities_need_five_solved_ones():
 
 @given(st.floats(0, 1), st.floats(0.01, 1), st.floats(0, 1))
 def test_the_blend_of_severities_is_exact_for_a_linear_response(severity, part, other):
-    faults = [
-        parse_fault({"demagnetization": severity, "part": part, "poles": [2]}),
-        parse_fault({"demagnetization": other}),
-    ]
-    blend = sum(c.value_weight * c.strengths + c.shift for c in corners(MACHINE, faults, np.ones(64)))
-    np.testing.assert_allclose(blend, strengths(MACHINE, faults), atol=4e-3)
-    alone = sum(c.value_weight * c.strengths + c.shift for c in corners(MACHINE, faults[:1], np.ones(64)))
-    np.testing.assert_allclose(alone, strengths(MACHINE, faults[:1]), atol=1e-12)
+    faults = [{"demagnetization": severity, "part": part, "poles": [2]}, {"demagnetization": other}]
+    for count, error in (2, 4e-3), (1, 1e-12):
+        rotor = state_with(MACHINE, *faults[:count]).rotor
+        blend = sum(each.value_weight * each.strengths + each.shift for each in solved_rotors(rotor))
+        np.testing.assert_allclose(blend, rotor.strengths, atol=error)
 
 
 @given(st.floats(0, offsets.LARGEST_OFFSET), st.floats(-np.pi, np.pi))
@@ -146,10 +146,10 @@ def test_a_damaged_cache_entry_is_rebuilt(tmp_path, monkeypatch):
 
 def test_the_cache_key_follows_the_field_and_nothing_else():
     def key(numerics=None, **changes):
-        shared = FluxMap(
+        flux_map = FluxMap(
             load_machine(machine_table("ipm-9s8p", **changes)), numerics or Numerics(), MapContents()
         )
-        return entry_path(shared.name)
+        return entry_path(flux_map.name)
 
     assert key() == key(winding__resistance=1.0, rating__inertia=1.0)
     changed = [

@@ -4,18 +4,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rig import machine_table
+from rig import machine_table, state_with
 from scipy import optimize, special
 from scipy.sparse.linalg import spsolve
 
-from faultflux.faults import parse_fault
 from faultflux.fem import load_machine
 from faultflux.fem.backends import field_model
 from faultflux.fem.field.model import FieldPoint, Numerics
 from faultflux.fem.maps.flux_map import FluxMap, MapContents
 from faultflux.fem.maps.symmetry import ampere_turns
-from faultflux.studies.commissioning import nominal_motor
-from faultflux.studies.coupling import couple, map_for, tooth_load_map
+from faultflux.simulation.coupling import couple, map_for, tooth_load_table
 from faultflux.units import MU_0
 from faultflux.vibration.elasticity import POISSON, elastic_modes
 from faultflux.vibration.keys import Vibration
@@ -82,11 +80,11 @@ def test_the_few_modes_respond_as_the_whole_mesh_does(name):
 
 
 def table(angle, offset, current, strengths=(1, 1, 1, 1)):
-    shared = FluxMap(SERVO, Numerics(), MapContents(teeth=True, tooth_loads=True))
+    flux_map = FluxMap(SERVO, Numerics(), MapContents(teeth=True, tooth_loads=True))
     point = FieldPoint(
         angle, offset, ampere_turns(SERVO, angle, current), np.repeat(strengths, 8).astype(float)
     )
-    return field_model(SERVO, Numerics()).linearise(point, shared.sources)[0]
+    return field_model(SERVO, Numerics()).linearise(point, flux_map.sources)[0]
 
 
 @given(st.floats(0, 7), st.complex_numbers(max_magnitude=0.5), st.complex_numbers(max_magnitude=3))
@@ -129,17 +127,20 @@ def test_the_pull_shakes_the_housing_only_through_the_rotors_inertia():
 
 def test_a_heavy_shorts_mapped_tooth_loads_match_exact_solves():
     """Between the nodes of the short's coarse lattice, at angles of the map."""
-    numerics, motor = Numerics(mesh_size=2, angle_step=6), nominal_motor(SERVO)
-    faults, teeth = [parse_fault({"turn_short": 1 / 6, "phase": "b", "coil": 2})], np.eye(54)[:36]
-    circuit, exact = couple(SERVO, numerics, motor, faults, ["vibration"], True, teeth)
-    mapped = tooth_load_map(map_for(SERVO, numerics, motor, faults, ["vibration"]), motor, faults, teeth)
+    numerics = Numerics(mesh_size=2, angle_step=6)
+    state, teeth = state_with(SERVO, {"turn_short": 1 / 6, "phase": "b", "coil": 2}), np.eye(54)[:36]
+    circuit, exact = couple(SERVO, numerics, state, ["vibration"], True, teeth)
+    mapped = tooth_load_table(map_for(SERVO, numerics, state, ["vibration"]), state, teeth)
     angles = 2 * np.pi / 36 * np.arange(0, 36, 5)
     balanced = np.outer((-0.5 + 1.8j) * np.exp(2j * angles), circuit.from_vector).real
     solved, healthy = (
         np.array(
-            [exact.tangent(angle, each + [0, 0, short])[-36:, 0] for angle, each in zip(angles, balanced)]
+            [
+                exact.tangent(angle, each + [0, 0, short]).outputs[exact.outputs["tooth_loads"]]
+                for angle, each in zip(angles, balanced)
+            ]
         )
         for short in (12.5, 0)
     )
-    error = np.linalg.norm(mapped.values(angles, balanced + [0, 0, 12.5]) - solved)
+    error = np.linalg.norm(mapped.along(angles, balanced + [0, 0, 12.5]) - solved)
     assert error < 0.005 * np.linalg.norm(solved - healthy)

@@ -17,7 +17,17 @@ from platformdirs import user_cache_path
 
 from faultflux.errors import InputError
 from faultflux.fem.femm.problem_file import ROTOR_GROUP, FemmCircuit, copper_blocks, femm_problem
-from faultflux.fem.field.model import FieldPoint, FieldSolution, Numerics, Sources
+from faultflux.fem.field.model import (
+    FORCE,
+    SLOPES,
+    TORQUE,
+    TORQUE_AND_FORCE,
+    VALUE,
+    FieldPoint,
+    FieldSolution,
+    Numerics,
+    Sources,
+)
 from faultflux.fem.machines.parameters import Machine
 from faultflux.units import MM
 
@@ -56,10 +66,10 @@ class FemmModel:
         table = np.array(
             [np.append(sources.ports @ s.side_flux, s.forces) for s in self._solve_all([point, *points])]
         ).T
-        table[:, 1:] = (table[:, 1:] - table[:, :1]) / np.append(
+        table[:, SLOPES] = (table[:, SLOPES] - table[:, [VALUE]]) / np.append(
             currents, [STRENGTH_STEP] * len(sources.pieces)
         )
-        inductance = table[: len(currents), 1 : 1 + len(currents)]
+        inductance = table[sources.flux_rows, sources.current_columns]
         inductance[:] = (inductance + inductance.T) / 2
         return table, None
 
@@ -83,9 +93,9 @@ class FemmModel:
             results = _run_client(Path(name), arguments, self._numerics.timeout * len(points))
         solutions = []
         for point, row in zip(points, np.array(results)):
-            centre, force = point.offset * self._machine.rotor.air_gap * MM, complex(*row[-2:])
-            row[-3] -= (centre.conjugate() * force).imag  # FEMM takes torque about the origin
-            solutions.append(FieldSolution(row[:-3] @ self._blocks, row[-3:]))
+            centre, force = point.offset * self._machine.rotor.air_gap * MM, complex(*row[FORCE])
+            row[TORQUE] -= (centre.conjugate() * force).imag  # FEMM takes torque about the origin
+            solutions.append(FieldSolution(row[: len(self._blocks)] @ self._blocks, row[TORQUE_AND_FORCE]))
         return solutions
 
 

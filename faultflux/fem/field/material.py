@@ -14,9 +14,7 @@ INTERVALS = 512
 
 class BHCurve(NamedTuple):
     step: float  # T between knots
-    cubics: (
-        np.ndarray
-    )  # (intervals + 1, 4): H in A/m by rising powers of the share of a step; the last is endless
+    cubics: np.ndarray  # (intervals + 1, 4): H in A/m by powers of the share of a step; the last is endless
 
 
 def stacked_table(machine: Machine) -> tuple[np.ndarray, np.ndarray]:

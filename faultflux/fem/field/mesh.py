@@ -71,14 +71,14 @@ class Mesh:
         return sparse.csr_array((local.ravel(), where), shape=(sources, len(self.points)))
 
 
-class _Part(NamedTuple):
+class _MeshPart(NamedTuple):
     nodes: np.ndarray  # (elements, 6) complex
     material: np.ndarray
     source: np.ndarray
     magnetisation: np.ndarray
 
 
-def _replicate(drawing: Drawing, sector: Sector, size: float, sources_per_pitch: int) -> _Part:
+def _replicate(drawing: Drawing, sector: Sector, size: float, sources_per_pitch: int) -> _MeshPart:
     patch = triangulate(drawing, sector, size)
     if 4 * len(patch.region) * sector.count > MOST_NODES:
         raise ValueError(f"the mesh would pass the limit of {MOST_NODES:,} nodes; raise mesh_size")
@@ -87,7 +87,7 @@ def _replicate(drawing: Drawing, sector: Sector, size: float, sources_per_pitch:
     pitch = np.arange(sector.count)
     turn = np.exp(2j * math.pi * pitch / sector.count)
     number = np.array([region.number for region in regions]).T.ravel()
-    return _Part(
+    return _MeshPart(
         np.multiply.outer(turn, np.vstack([patch.nodes, patch.nodes.conj()])).reshape(-1, 6),
         np.tile([region.material for region in regions], 2 * sector.count),
         np.add.outer(sources_per_pitch * pitch, number).ravel(),
@@ -96,6 +96,7 @@ def _replicate(drawing: Drawing, sector: Sector, size: float, sources_per_pitch:
 
 
 def build_mesh(drawing: Drawing, size: float = 1.0) -> Mesh:
+    """Mesh the whole cross-section. `size` scales every element: 0.5 halves them."""
     stator = _replicate(drawing, drawing.stator, size, 2)
     rotor = _replicate(drawing, drawing.rotor, size, drawing.strips)
     stator_points, stator_corners = merge_points(stator.nodes[:, :3])
@@ -104,7 +105,7 @@ def build_mesh(drawing: Drawing, size: float = 1.0) -> Mesh:
     vertices = as_columns(np.append(stator_points, rotor_points))
     curved = skfem.MeshTri2.from_mesh(skfem.MeshTri(vertices.T.copy(), corners.T.copy(), sort_t=False))
     elements = curved.dofs.element_dofs.T
-    both = _Part(*(np.concatenate(pair) for pair in zip(stator, rotor)))
+    both = _MeshPart(*(np.concatenate(pair) for pair in zip(stator, rotor)))
     points = np.empty(elements.max() + 1, complex)
     points[elements] = both.nodes
     on_rotor = np.zeros(len(points), bool)

@@ -12,6 +12,11 @@ from pydantic import Field
 
 from faultflux.config import Number, Positive, Record, one_of
 
+# The last rows of a table from `FieldModel.linearise`, and the entries of `FieldSolution.forces`.
+TORQUE, FORCE, TORQUE_AND_FORCE = -3, slice(-2, None), slice(-3, None)
+# Its columns. `Sources` names the other rows, and tells the slopes apart.
+VALUE, SLOPES = 0, slice(1, None)
+
 
 class Numerics(Record):
     """A study's [solver] table. The three sizes scale the defaults: 0.5 halves one."""
@@ -20,14 +25,16 @@ class Numerics(Record):
     mesh_size: Annotated[Number, Field(ge=0.2, le=4)] = 1.0
     angle_step: Annotated[Number, Field(ge=0.1, le=8)] = 1.0
     current_step: Annotated[Number, Field(ge=0.2, le=8)] = 1.0
-    timeout: Positive = 120.0  # s that FEMM may take for one solve
+    timeout: Positive = Field(default=120.0, description="s that FEMM may take for one solve")
 
 
 class FieldPoint(NamedTuple):
-    angle: float  # rad
+    """All that one field solution depends on."""
+
+    angle: float  # rad, mechanical
     offset: complex  # of the rotor's centre, as a share of the gap
     ampere_turns: np.ndarray  # (coil sides,) in +z
-    strengths: np.ndarray  # (strips,)
+    strengths: np.ndarray  # (strips,) each strip of magnet's remanence over the nominal one
 
 
 class FieldSolution(NamedTuple):
@@ -38,7 +45,7 @@ class FieldSolution(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sources:
-    """What slopes are taken against."""
+    """What the rows and columns of a linearised solution stand for."""
 
     ports: np.ndarray  # (ports, coil sides): windings, as their conductors
     pieces: np.ndarray  # (pieces, strips): sets of strips whose strength changes together
@@ -48,18 +55,58 @@ class Sources:
     def rows(self) -> int:
         return len(self.ports) + self.tooth_loads + 3
 
+    @property
+    def columns(self) -> int:
+        return 1 + len(self.ports) + len(self.pieces)
+
+    @property
+    def flux_rows(self) -> slice:
+        return slice(0, len(self.ports))
+
+    @property
+    def tooth_rows(self) -> slice:
+        return slice(len(self.ports), len(self.ports) + self.tooth_loads)
+
+    @property
+    def current_columns(self) -> slice:
+        return slice(1, 1 + len(self.ports))
+
+    @property
+    def strength_columns(self) -> slice:
+        return slice(1 + len(self.ports), self.columns)
+
 
 class FieldModel(Protocol):
-    def solve(self, point: FieldPoint, start: Any = None) -> FieldSolution: ...
+    """A solver for one machine's field."""
+
+    def solve(self, point: FieldPoint, start: Any = None) -> FieldSolution:
+        """The field at a point. `start` is the potential of a nearby solution."""
+        ...
 
     def linearise(
         self, point: FieldPoint, sources: Sources, start: Any = None, rough: bool = False
     ) -> tuple[np.ndarray, Any]:
-        """The solution's table, and a start for a neighbour.
+        """Solve the field, and take the slopes of its results.
 
-        Rows are each port's flux linkage, any tooth loads (see `teeth`), then torque and the two forces.
-        Columns are the value, its slope with each port's current, then its slope with each piece's strength.
-        `rough` slopes, good to about a percent, are cheaper.
+        Parameters
+        ----------
+        point
+            Where to solve.
+        sources
+            The windings and magnets that the table is for.
+        start
+            The potential of a nearby solution.
+        rough
+            Slopes good to about a percent are enough, which is cheaper.
+
+        Returns
+        -------
+        table
+            Rows are each port's flux linkage (Wb), any tooth loads (see `teeth`), the torque (N·m), and the
+            force (N) in x and y. Columns are the value, its slope with each port's current (per A), then its
+            slope with each piece's strength.
+        potential
+            A start for a neighbour, or None.
         """
         ...
 

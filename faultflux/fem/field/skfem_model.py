@@ -10,7 +10,7 @@ from scipy import sparse
 
 from faultflux.fem.field.material import fit_curve, stacked_table
 from faultflux.fem.field.mesh import build_mesh
-from faultflux.fem.field.model import FieldPoint, FieldSolution, Sources, rotation
+from faultflux.fem.field.model import TORQUE_AND_FORCE, FieldPoint, FieldSolution, Sources, rotation
 from faultflux.fem.field.solver import FieldSolver, RotorPose
 from faultflux.fem.machines.geometry import draw
 from faultflux.fem.machines.parameters import Machine
@@ -23,6 +23,8 @@ FOR_VALUES, FOR_SLOPES, FOR_ROUGH_SLOPES = (1e-8, math.inf), (1e-5, 5e-4), (3e-5
 
 
 class FieldPicture(NamedTuple):
+    """A solved mesh, for drawing."""
+
     points: np.ndarray  # (nodes,) complex, m
     elements: np.ndarray  # (elements, 6)
     material: np.ndarray  # (elements,)
@@ -31,6 +33,8 @@ class FieldPicture(NamedTuple):
 
 
 class SkfemModel:
+    """A `FieldModel` on second-order triangles. `mesh_size` scales every element: 0.5 halves them."""
+
     def __init__(self, machine: Machine, mesh_size: float) -> None:
         self.mesh = build_mesh(draw(machine), mesh_size)
         self.solver = FieldSolver(self.mesh, fit_curve(*stacked_table(machine)), machine.magnet.permeability)
@@ -59,7 +63,7 @@ class SkfemModel:
     ) -> tuple[np.ndarray, np.ndarray]:
         potential = self._potential(point, start, FOR_ROUGH_SLOPES if rough else FOR_SLOPES)
         table = self.solver.slopes(self._source_loads(sources), len(sources.ports), bool(sources.tooth_loads))
-        table[-3:] = self._to_machine @ table[-3:]
+        table[TORQUE_AND_FORCE] = self._to_machine @ table[TORQUE_AND_FORCE]
         return table * self._length, potential
 
     def _potential(

@@ -90,7 +90,17 @@ class FieldSolver:
         return self.mesh.points * np.exp(1j * pose.angle * self.mesh.on_rotor) + self._follows * pose.offset
 
     def solve(self, load: np.ndarray, start: np.ndarray | None, tolerance: float, fresh: float) -> np.ndarray:
-        """The potential in the present pose. Without a `start`, nothing solved before has any effect."""
+        """Solve curl(H(curl A)) = J for the vector potential A in the present pose.
+
+        Parameters
+        ----------
+        load
+            (nodes,) A: the currents and the magnets' coercivity, integrated against each shape function.
+        start
+            (nodes,) Wb/m, a nearby potential. Without one, nothing solved before has any effect.
+        tolerance, fresh
+            Newton's last step, and how far from the solution its last tangent may lie; see `minimise`.
+        """
         join = self._join
         first = np.zeros(len(join.unknowns)) if start is None else self._renumber(start)[join.unknowns]
         factorised = start is not None and self._factorised_at == self._angle
@@ -143,13 +153,14 @@ class FieldSolver:
         vectors[on_unknowns.indices[:end], column] = loads.data[:end]
         vectors[:, count:] = join.gather @ self._force_gradients.T
         cholesky.solve_columns(join.factor, vectors)
-        values = np.append((on_unknowns @ self._potential[join.unknowns])[:ports], self.forces())
-        table = np.column_stack([values, (on_unknowns @ vectors).T[np.r_[:ports, -3:0]]])
+        slopes = (on_unknowns @ vectors).T
+        linked = np.column_stack([(on_unknowns @ self._potential[join.unknowns])[:ports], slopes[:ports]])
+        forces = np.column_stack([self.forces(), slopes[count:]])
         if not tooth_loads:
-            return table
-        on_teeth = self._teeth.table(self.elements, self._potential, join.expand, vectors)[..., :-3]
-        on_teeth = np.roll(on_teeth, self._slots_turned, axis=1).reshape(-1, table.shape[1])
-        return np.vstack([table[:ports], on_teeth, table[ports:]])
+            return np.vstack([linked, forces])
+        on_teeth = self._teeth.table(self.elements, self._potential, join.expand, vectors)[..., : 1 + count]
+        on_teeth = np.roll(on_teeth, self._slots_turned, axis=1).reshape(-1, 1 + count)
+        return np.vstack([linked, on_teeth, forces])
 
     def _renumber(self, vector: np.ndarray) -> np.ndarray:
         renumbered = np.empty_like(vector)

@@ -37,3 +37,8 @@ def draw(machine: Machine) -> Drawing:
         stator.outer_radius * MM,
         2 * STRIPS_PER_HALF_POLE,
     )
+
+
+def strip_count(machine: Machine) -> int:
+    """Strips of magnet in the whole rotor."""
+    return draw(machine).strips * machine.rotor.poles

@@ -5,14 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from faultflux.config import (
-    Count,
-    NonNegative,
-    Number,
-    Positive,
-    Record,
-    one_of,
-)
+from faultflux.config import Count, NonNegative, Number, Positive, Record, one_of
 
 Length = Annotated[Number, Field(ge=0.01, le=10_000, description="mm")]
 
@@ -20,10 +13,12 @@ Length = Annotated[Number, Field(ge=0.01, le=10_000, description="mm")]
 class Slot(Record):
     opening_width: Length
     opening_depth: Length
-    wedge_depth: NonNegative = 0.0  # over which the opening widens to the body; 0 is a flat shoulder
-    top_width: Length  # of the body, which the conductors fill, on the gap's side
+    wedge_depth: NonNegative = Field(
+        default=0.0, description="mm, over which the opening widens to the body; 0 is a flat shoulder"
+    )
+    top_width: Length = Field(description="mm, of the body, which the conductors fill, on the gap's side")
     bottom_width: Length
-    depth: Length  # of the body, its round bottom included
+    depth: Length = Field(description="mm, of the body, its round bottom included")
     bottom: Annotated[Literal["round", "flat"], one_of("round", "flat")] = "flat"
 
 
@@ -37,22 +32,30 @@ class Stator(Record):
 class Rotor(Record):
     poles: Annotated[Count, Field(ge=2, le=64, multiple_of=2)]
     air_gap: Length
-    inner_radius: Length  # the shaft inside it is not magnetic
-    bridge: Length  # steel between a barrier and the rotor's surface
-    web: Length  # steel between the barriers of two poles
+    inner_radius: Length = Field(description="mm, the shaft inside it is not magnetic")
+    bridge: Length = Field(description="mm, steel between a barrier and the rotor's surface")
+    web: Length = Field(description="mm, steel between the barriers of two poles")
 
 
 class Magnet(Record):
     shape: Annotated[Literal["v", "flat"], one_of("v", "flat")] = "v"
-    length: Length  # of one magnet, across its magnetisation
+    length: Length = Field(description="mm, of one magnet, across its magnetisation")
     thickness: Length
-    depth: Length  # from the rotor's surface to the apex of the V, or to the flat magnet's outer face
-    v_angle: Annotated[Number, Field(ge=40, le=178)] = 150.0  # degrees between the two magnets of a V
-    centre_bridge: NonNegative = 0.0  # steel between the two magnets of a V
-    stop: NonNegative = 0.0  # height of the steel steps that hold a magnet's ends
-    remanence: Annotated[Number, Field(gt=0, le=2)] = 1.2  # T, at the working temperature
-    permeability: Annotated[Number, Field(ge=1, le=10)] = 1.05  # relative, on the recoil line
-    temperature_coefficient: Annotated[Number, Field(ge=-0.003, le=0)] = -0.0012  # of the remanence, 1/K
+    depth: Length = Field(
+        description="mm, from the rotor's surface to the apex of the V, or to the flat magnet's outer face"
+    )
+    v_angle: Number = Field(
+        default=150.0, ge=40, le=178, description="degrees between the two magnets of a V"
+    )
+    centre_bridge: NonNegative = Field(default=0.0, description="mm, steel between the two magnets of a V")
+    stop: NonNegative = Field(
+        default=0.0, description="mm, height of the steel steps that hold a magnet's ends"
+    )
+    remanence: Number = Field(default=1.2, gt=0, le=2, description="T, at the working temperature")
+    permeability: Number = Field(default=1.05, ge=1, le=10, description="relative, on the recoil line")
+    temperature_coefficient: Number = Field(
+        default=-0.0012, ge=-0.003, le=0, description="of the remanence, 1/K"
+    )
 
     @property
     def per_pole(self) -> int:
@@ -60,35 +63,26 @@ class Magnet(Record):
 
 
 class Winding(Record):
-    turns: Annotated[Count, Field(le=100_000)]  # of one coil
+    turns: Count = Field(le=100_000, description="of one coil")
     layers: Annotated[Count, Field(le=2)] = 2
-    coil_pitch: Count | None = None  # slots; None: the whole number at or just below a pole pitch
+    coil_pitch: Count | None = Field(
+        default=None, description="slots; left out: the whole number at or just below a pole pitch"
+    )
     parallel_branches: Count = 1
     connection: Annotated[Literal["star", "delta"], one_of("star", "delta")] = "star"
-    resistance: Positive  # ohm, of one phase at the working temperature
-    end_inductance: NonNegative = 0.0  # H, of one phase: the paper's L_ee
+    resistance: Positive = Field(description="ohm, of one phase at the working temperature")
+    end_inductance: NonNegative = Field(default=0.0, description="H, of one phase's end windings")
 
 
 class Steel(Record):
     """A B-H table of solid steel. The default is a generic 0.35 mm non-oriented silicon steel."""
 
-    h: tuple[Number, ...] = (
-        0,
-        35,
-        55,
-        75,
-        105,
-        170,
-        290,
-        650,
-        1800,
-        4300,
-        8000,
-        14_000,
-        27_000,
-        60_000,
-    )  # A/m
-    b: tuple[Number, ...] = (0, 0.25, 0.55, 0.8, 1.0, 1.2, 1.31, 1.41, 1.5, 1.6, 1.7, 1.8, 1.9, 2.0)  # T
+    h: tuple[Number, ...] = Field(
+        default=(0, 35, 55, 75, 105, 170, 290, 650, 1800, 4300, 8000, 14000, 27000, 60000), description="A/m"
+    )
+    b: tuple[Number, ...] = Field(
+        default=(0, 0.25, 0.55, 0.8, 1.0, 1.2, 1.31, 1.41, 1.5, 1.6, 1.7, 1.8, 1.9, 2.0), description="T"
+    )
 
     @model_validator(mode="after")
     def _rising(self) -> Self:
@@ -105,16 +99,18 @@ class Steel(Record):
 
 
 class Rating(Record):
-    torque: Positive  # N·m
-    speed: Positive  # rpm
-    current: Positive  # A rms, in a line
-    overload: Annotated[Number, Field(ge=1, le=5)] = 2.0  # the drive's current limit over `current`
-    dc_link: Positive  # V
-    inertia: Positive  # kg·m², of the rotor and its load
-    friction: NonNegative = 0.0  # N·m·s/rad
+    torque: Positive = Field(description="N·m")
+    speed: Positive = Field(description="rpm")
+    current: Positive = Field(description="A rms, in a line")
+    overload: Number = Field(default=2.0, ge=1, le=5, description="the drive's current limit over `current`")
+    dc_link: Positive = Field(description="V")
+    inertia: Positive = Field(description="kg·m², of the rotor and its load")
+    friction: NonNegative = Field(default=0.0, description="N·m·s/rad")
 
 
 class Machine(Record):
+    """An interior permanent-magnet machine. Its attributes are the keys and tables of its TOML file."""
+
     name: str = "machine"
     stack_length: Length
     stacking_factor: Annotated[Number, Field(ge=0.5, le=1)] = 0.95

@@ -67,6 +67,13 @@ def coil_pitch(machine: Machine) -> int:
 
 @lru_cache(maxsize=16)
 def lay_out(machine: Machine) -> WindingLayout:
+    """Place the coils of a balanced three-phase winding, by the star of slots with 60° phase belts.
+
+    Raises
+    ------
+    ValueError
+        If the slots, poles, layers, pitch or branches allow no such winding. The message names the key.
+    """
     slots, pole_pairs, winding = machine.stator.slots, machine.pole_pairs, machine.winding
     pitch, slot_pitch = coil_pitch(machine), 2 * math.pi / slots
     if slots % (3 * math.gcd(slots, pole_pairs)):

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from faultflux.cache import Arrays, cached, digest, share_work
+from faultflux.cache import Arrays, cached, digest, entry_path, share_work
 from faultflux.code_digest import code_digest
 from faultflux.fem.backends import field_model
-from faultflux.fem.field.model import FieldPoint, Numerics, Sources
-from faultflux.fem.machines.geometry import draw
+from faultflux.fem.field.model import VALUE, FieldPoint, Numerics, Sources
+from faultflux.fem.machines.geometry import strip_count
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import circulating_loops, lay_out
 from faultflux.fem.maps import offsets
@@ -39,18 +39,28 @@ Node = tuple[int, int]
 class MapContents(NamedTuple):
     """What a map resolves beyond the branches and whole magnets."""
 
-    coils: bool = False
-    teeth: bool = False
-    strips: bool = False
+    coils: bool = False  # each coil is a port, in place of each branch
+    teeth: bool = False  # so is a search coil round each tooth
+    strips: bool = False  # each strip of magnet is a piece
     magnets: bool = True  # False only where their slopes cost solves and nothing needs them
     tooth_loads: bool = False
 
 
+class StandardForm(NamedTuple):
+    """The problem that is solved in place of all that are only turned from it, and the way back to one."""
+
+    strengths: tuple[float, ...]
+    short_currents: tuple[float, ...]
+    symmetry: AngleSymmetry
+
+
 class Block(NamedTuple):
+    """One entry of the cache."""
+
     strengths: tuple[float, ...]  # in the rotor's standard form
-    node: Node
-    ring: int
-    further: tuple[float, ...] = ()  # A in each port beside the balanced currents, in standard form
+    node: Node  # of the lattice of i_d and i_q
+    ring: int  # of `offsets.RINGS`
+    short_currents: tuple[float, ...] = ()  # A in each port beside the balanced currents, in standard form
 
 
 def map_angles(machine: Machine, numerics: Numerics, tooth_loads: bool) -> int:
@@ -62,6 +72,18 @@ def map_angles(machine: Machine, numerics: Numerics, tooth_loads: bool) -> int:
 
 
 class FluxMap:
+    """The blocks of one machine's map, which all its motors use. They are solved on demand and cached.
+
+    Parameters
+    ----------
+    machine
+        The nominal machine.
+    numerics
+        The back end, and the fineness of the mesh and the lattice.
+    contents
+        The windings, magnets and loads that the tables resolve.
+    """
+
     def __init__(self, machine: Machine, numerics: Numerics, contents: MapContents) -> None:
         self.machine, self.numerics, self.contents = machine, numerics, contents
         self.angles = map_angles(machine, numerics, contents.tooth_loads)
@@ -72,7 +94,7 @@ class FluxMap:
         lattice = (numerics.backend, numerics.mesh_size, self.angles, self.current_step)
         self.name = digest(code_digest("fem"), field_inputs, lattice, contents)
         self.standard = lru_cache(maxsize=1024)(self._standard)
-        self._orbit = lru_cache(64)(
+        self._symmetry = lru_cache(64)(
             lambda moves: angle_symmetry(machine, self.sources, self.angles, self._turns, moves)
         )
         self._loaded: dict[Block, np.ndarray] = {}
@@ -81,7 +103,7 @@ class FluxMap:
     def sources(self) -> Sources:
         layout, poles = lay_out(self.machine), self.machine.rotor.poles
         ports = layout.conductors if self.contents.coils else layout.in_branch @ layout.conductors
-        strips = draw(self.machine).strips * poles
+        strips = strip_count(self.machine)
         pieces = strips if self.contents.strips else poles * self.machine.magnet.per_pole
         return Sources(
             np.vstack([ports, layout.teeth]) if self.contents.teeth else ports,
@@ -91,7 +113,7 @@ class FluxMap:
 
     def entry(self, block: Block) -> str:
         return "{}/{}_{}_{}_{}".format(
-            self.name, digest(block.strengths, block.further), *block.node, block.ring
+            self.name, digest(block.strengths, block.short_currents), *block.node, block.ring
         )
 
     def solves(self, block: Block) -> int:
@@ -113,16 +135,17 @@ class FluxMap:
         return table
 
     def _solved_angles(self, block: Block) -> int:
-        return self.standard(block.strengths, block.further)[2].solved
+        return self.standard(block.strengths, block.short_currents).symmetry.solved
 
-    def _standard(
-        self, strengths: tuple[float, ...], further: tuple[float, ...]
-    ) -> tuple[tuple, tuple, AngleSymmetry]:
-        """The rotor and the further currents that are solved in place of these, and the way back."""
+    def _standard(self, strengths: tuple[float, ...], short_currents: tuple[float, ...]) -> StandardForm:
         rotor, first_poles = standard_rotor(self.machine, np.array(strengths))
-        currents, ways = standard_currents(self._turns, np.array(further or [0.0] * len(self.sources.ports)))
+        currents, ways = standard_currents(
+            self._turns, np.array(short_currents or [0.0] * len(self.sources.ports))
+        )
         moves = tuple((turn, pole) for turn, parity in ways for pole in first_poles if pole % 2 == parity)
-        return tuple(rotor.tolist()), tuple(currents.tolist()) if further else (), self._orbit(moves)
+        return StandardForm(
+            tuple(rotor.tolist()), tuple(currents.tolist()) if short_currents else (), self._symmetry(moves)
+        )
 
     @cached_property
     def _turns(self) -> dict[int, np.ndarray]:
@@ -132,14 +155,14 @@ class FluxMap:
         """March along the angle, with each offset's solution started from its neighbours'."""
         strengths, ring = np.array(block.strengths), offsets.ring_points(block.ring)
         current = (complex(*block.node) + FIRST_NODE) * self.current_step
-        further = np.array(block.further) @ self.sources.ports if block.further else 0.0
+        short_currents = np.array(block.short_currents) @ self.sources.ports if block.short_currents else 0.0
         tables: dict[int, list[np.ndarray]] = {}
         before: Sequence[Any] = [None] * len(ring)  # the potentials at the last angle
         found = expected = np.zeros((len(ring), self._circulating.shape[1]))
         # The first angle is repeated until the circulating currents are known.
         for index in [0] * (2 if found.size else 0) + list(range(self._solved_angles(block))):
             angle = 2 * math.pi * index / self.angles
-            sides = ampere_turns(self.machine, angle, current) + further
+            sides = ampere_turns(self.machine, angle, current) + short_currents
             solved: list[tuple] = []
             for k, offset in enumerate(ring):
                 start = _next_on_ring([each[1] for each in solved], before)
@@ -161,9 +184,9 @@ class FluxMap:
         loops, ports = self._circulating, self.sources.ports
         point = point._replace(ampere_turns=point.ampere_turns + loops @ circulating @ ports)
         table, potential = field_model(self.machine, self.numerics).linearise(point, self.sources, start)
-        slopes = table[:, 1 : 1 + len(ports)] @ loops
-        table[:, 0] -= slopes @ circulating
-        flux, inductance = table[: len(ports), 0], slopes[: len(ports)]
+        slopes = table[:, self.sources.current_columns] @ loops
+        table[:, VALUE] -= slopes @ circulating
+        flux, inductance = table[self.sources.flux_rows, VALUE], slopes[self.sources.flux_rows]
         return table, potential, -np.linalg.solve(loops.T @ inductance, loops.T @ flux)
 
     @cached_property
@@ -176,6 +199,21 @@ class FluxMap:
         """(ports, ...) from the same currents by coil and by branch. Search coils carry none."""
         carried = in_coils if self.contents.coils else in_branches
         return np.eye(len(self.sources.ports), len(carried)) @ carried
+
+
+class MapBlock(NamedTuple):
+    """A block, with the map that it belongs to."""
+
+    flux_map: FluxMap
+    block: Block
+
+    @property
+    def solves(self) -> int:
+        return self.flux_map.solves(self.block)
+
+    @property
+    def is_cached(self) -> bool:
+        return entry_path(self.flux_map.entry(self.block)).exists()
 
 
 def _next_on_ring(solved: Sequence[Any], before: Sequence[Any]) -> Any:
@@ -194,5 +232,6 @@ def _next_on_ring(solved: Sequence[Any], before: Sequence[Any]) -> Any:
 
 
 @lru_cache(maxsize=4)
-def flux_map(machine: Machine, numerics: Numerics, contents: MapContents) -> FluxMap:
+def flux_map_of(machine: Machine, numerics: Numerics, contents: MapContents) -> FluxMap:
+    """One object for each map in a process, so that its blocks are loaded once."""
     return FluxMap(machine, numerics, contents)

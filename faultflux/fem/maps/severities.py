@@ -1,22 +1,18 @@
-"""Any demagnetization as a blend of solved ones: cubic Hermite interpolation on a fixed lattice.
+"""Any loss of remanence as a blend of solved ones: cubic Hermite interpolation on a fixed lattice.
 
-The lattice has five severities, and five values of `part`. The slopes come with every solve, so a sweep
-of any length needs no more than those, and a value on the lattice needs only itself.
+The lattice has five values of each coordinate of a loss, such as its severity. The slopes come with every
+solve, so a sweep of any length needs no more than those, and a value on the lattice needs only itself.
 """
 
 import itertools
-import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from faultflux.faults import Demagnetization
-from faultflux.fem.machines.parameters import Machine
-from faultflux.fem.state import strengths
+from faultflux.fem.rotor_state import RotorState, remaining
+from faultflux.hermite import cell_corners
 
 INTERVALS = 4
-SWEPT = ("demagnetization", "part")
 
 
 class SolvedRotor(NamedTuple):
@@ -26,22 +22,24 @@ class SolvedRotor(NamedTuple):
     shift: np.ndarray  # (strips,) multiplies the slopes with strength, and adds to the value
 
 
-def corners(machine: Machine, faults: Sequence[Demagnetization], scatter: np.ndarray) -> list[SolvedRotor]:
-    """The solved rotors whose blend has these faults, and its strips' remanence times `scatter`."""
-    position = np.array([[getattr(fault, key) * INTERVALS for key in SWEPT] for fault in faults]).ravel()
+def solved_rotors(rotor: RotorState) -> list[SolvedRotor]:
+    """The solved rotors whose blend has this rotor's magnets."""
 
-    def at(node: np.ndarray) -> np.ndarray:
-        values = node.reshape(-1, len(SWEPT)) / INTERVALS
-        return strengths(machine, [f.model_copy(update=dict(zip(SWEPT, v))) for f, v in zip(faults, values)])
+    def strengths_at(node: np.ndarray) -> np.ndarray:
+        shares = iter((node / INTERVALS).tolist())
+        losses = [
+            loss._replace(coordinates=tuple(itertools.islice(shares, len(loss.coordinates))))
+            for loss in rotor.losses
+        ]
+        return remaining(losses, len(rotor.remanence))
 
     found = []
-    for choice in itertools.product(*(sorted({math.floor(x), math.ceil(x)}) for x in position)):
-        node = np.array(choice, float)
-        away, solved = abs(position - node), at(node)
-        linear = float(np.prod(1 - away))
-        shift = solved * (scatter - 1)
-        for axis in np.flatnonzero(away):
-            across = node + np.sign(position - node) * (np.arange(len(node)) == axis)
-            shift = shift + away[axis] * (1 - away[axis]) * (at(across) - solved)
-        found.append(SolvedRotor(solved, linear * (1 + away @ (1 - 2 * away)), linear, linear * shift))
+    for corner in cell_corners(INTERVALS * np.array([x for loss in rotor.losses for x in loss.coordinates])):
+        node = np.array(corner.node, float)
+        solved = strengths_at(node)
+        shift = solved * (rotor.remanence - 1)
+        for axis in np.flatnonzero(corner.reach):
+            across = node + np.sign(corner.reach) * (np.arange(len(node)) == axis)
+            shift = shift + abs(corner.reach[axis]) * (strengths_at(across) - solved)
+        found.append(SolvedRotor(solved, corner.value_weight, corner.linear, corner.linear * shift))
     return found

@@ -11,19 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultflux.fem.field.model import Sources, rotation
+from faultflux.fem.field.model import FORCE, TORQUE, VALUE, Sources, rotation
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import lay_out
 
 
 class AngleSymmetry(NamedTuple):
-    """A turn is `copies` stretches of `solved` angles. Stretch g's table is rows[g] @ T @ columns[g]."""
+    """A turn is `copies` arcs of `solved` angles. Arc g has rows[g] @ T @ columns[g] for the table T."""
 
     solved: int
-    turn: np.ndarray  # (copies,) complex: takes an offset to where the solved stretch has it
+    turn: np.ndarray  # (copies,) complex: takes an offset to where the solved arc has it
     rows: np.ndarray  # (copies, rows, rows)
     columns: np.ndarray  # (copies, 1 + ports + pieces, the same)
-    first: int  # the angle at which stretch 0 starts
+    first: int  # the angle at which arc 0 starts
 
 
 def ampere_turns(machine: Machine, angle: float, current: complex) -> np.ndarray:
@@ -62,7 +62,7 @@ def winding_turns(machine: Machine, ports: np.ndarray) -> dict[int, np.ndarray]:
 def standard_currents(
     turns: dict[int, np.ndarray], currents: np.ndarray
 ) -> tuple[np.ndarray, list[tuple[int, int]]]:
-    """One form for further port currents wherever they flow, and each (turn, pole's parity) that gives it."""
+    """One form for shorts' port currents wherever they flow, and each (turn, pole's parity) to it."""
     readings = {
         (turn, parity): ((-1) ** parity * currents @ permutation + 0.0).tolist()
         for turn, permutation in turns.items()
@@ -81,22 +81,23 @@ def angle_symmetry(
 ) -> AngleSymmetry:
     """`moves` are the (turn in slots, first pole) that take the wanted problem to the solved one."""
     slots, poles = machine.stator.slots, machine.rotor.poles
-    ports, pieces = len(sources.ports), len(sources.pieces)
+    pieces, flux, teeth = len(sources.pieces), sources.flux_rows, sources.tooth_rows
+    by_current, by_strength = sources.current_columns, sources.strength_columns
     ways = {
         (turn * angles // slots - pole * angles // poles) % angles: (turn, pole)
         for turn, pole in sorted(moves, reverse=True)
     }
     rows = np.zeros((len(ways), sources.rows, sources.rows))
-    columns = np.zeros((len(ways), 1 + ports + pieces, 1 + ports + pieces))
+    columns = np.zeros((len(ways), sources.columns, sources.columns))
     starts = sorted(ways)
     turned = 2 * math.pi / slots * np.array([ways[start][0] for start in starts])
-    rows[:, -3, -3] = columns[:, 0, 0] = 1
-    rows[:, -2:, -2:] = rotation(turned)
+    rows[:, TORQUE, TORQUE] = columns[:, VALUE, VALUE] = 1
+    rows[:, FORCE, FORCE] = rotation(turned)
     for copy, start in enumerate(starts):
         turn, pole = ways[start]
-        rows[copy, :ports, :ports] = (-1) ** pole * turns[turn]
+        rows[copy, flux, flux] = (-1) ** pole * turns[turn]
         to_teeth = np.roll(np.eye(slots), turn, axis=0)
-        rows[copy, ports:-3, ports:-3] = np.kron(np.eye(sources.tooth_loads // slots), to_teeth)
-        columns[copy, 1 : 1 + ports, 1 : 1 + ports] = rows[copy, :ports, :ports].T
-        columns[copy, 1 + ports :, 1 + ports :] = np.roll(np.eye(pieces), -pole * pieces // poles, axis=0)
+        rows[copy, teeth, teeth] = np.kron(np.eye(sources.tooth_loads // slots), to_teeth)
+        columns[copy, by_current, by_current] = rows[copy, flux, flux].T
+        columns[copy, by_strength, by_strength] = np.roll(np.eye(pieces), -pole * pieces // poles, axis=0)
     return AngleSymmetry(angles // len(ways), np.exp(-1j * turned), rows, columns, starts[0])

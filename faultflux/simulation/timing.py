@@ -1,4 +1,4 @@
-"""A run's timeline, and the filter that takes simulated samples to the study's rate without aliasing."""
+"""A run's timeline, and the filter that takes simulated samples to the recording's rate without aliasing."""
 
 import math
 from fractions import Fraction
@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultflux.studies.study import Study
-from faultflux.vibration.response import Deviations, mount_settling_time
+from faultflux.simulation.setup import MotorSetup
 
 STOPBAND = 90  # dB, from half the sample rate on
 PASSBAND = 0.8  # of half the sample rate
@@ -28,18 +27,15 @@ class Timeline(NamedTuple):
         return (periods - self.settled) / self.recorded
 
 
-def timeline(study: Study, settling_time: float) -> Timeline:
-    pwm = study.keys.drive.pwm_frequency
-    margin = 1 if study.sample_rate == pwm else 1 + math.ceil(FILTER_REACH * pwm / study.sample_rate)
+def timeline(setup: MotorSetup, settling_time: float) -> Timeline:
+    """For a drive that settles in so many seconds."""
+    pwm, sample_rate = setup.control.pwm_frequency, setup.recording.sample_rate
+    margin = 1 if sample_rate == pwm else 1 + math.ceil(FILTER_REACH * pwm / sample_rate)
     fade_out = 0
-    if vibration := study.keys.vibration:
-        variation = study.keys.variation
-        slowest = Deviations(
-            mount_stiffness=1 - variation.mount_stiffness, mount_damping=1 - variation.damping
-        )
-        settling_time = max(settling_time, mount_settling_time(vibration, slowest))
-        fade_out = math.ceil(max(FADE_OUT, 2 * FILTER_REACH / study.sample_rate) * pwm)
-    settled, recorded = math.ceil(settling_time * pwm) + margin, study.keys.duration * pwm
+    if vibration := setup.recording.vibration:
+        settling_time = max(settling_time, vibration.settling_time)
+        fade_out = math.ceil(max(FADE_OUT, 2 * FILTER_REACH / sample_rate) * pwm)
+    settled, recorded = math.ceil(settling_time * pwm) + margin, setup.recording.duration * pwm
     return Timeline(settled, recorded, margin, settled + math.ceil(recorded) + margin + 1 + fade_out)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from faultflux.control.drive import RunFailed, steady_reference
 from faultflux.control.loop import Demand, Drive, Log
-from faultflux.studies.operation import OperatingPoint
-from faultflux.studies.study import Study
-from faultflux.studies.timing import Timeline
+from faultflux.simulation.operating_point import OperatingPoint
+from faultflux.simulation.setup import MotorSetup
+from faultflux.simulation.timing import Timeline
 from faultflux.units import RPM
 
 WINDOW = 0.05  # s over which the drive is judged
@@ -17,7 +17,7 @@ SPEED_ERROR = 0.005  # of the rated speed
 
 
 def needed_currents(
-    study: Study, drive: Drive, point: OperatingPoint, weakening: float = 1.0
+    setup: MotorSetup, drive: Drive, point: OperatingPoint, weakening: float = 1.0
 ) -> list[complex]:
     """The current references along a run, for magnets with this share of their strength.
 
@@ -26,10 +26,12 @@ def needed_currents(
     count = 8 * (max(len(point.speed.values), len(point.load.values)) - 1)
     shares = np.linspace(0, 1, count + 1)
     speeds, torques = point.speed.at(shares) * RPM, point.load.at(shares)
-    if study.keys.operation.mode == "speed":
+    if not setup.speed_imposed:
         torques = torques + drive.mechanics.friction * speeds
         if len(point.speed.values) > 1 and not point.speed.stepped:
-            torques = torques + drive.mechanics.inertia * np.gradient(speeds, shares * study.keys.duration)
+            torques = torques + drive.mechanics.inertia * np.gradient(
+                speeds, shares * setup.recording.duration
+            )
     currents = []
     for speed, torque in zip(speeds.tolist(), torques.tolist()):
         reachable, current = steady_reference(drive, speed, torque)
@@ -42,9 +44,9 @@ def needed_currents(
     return currents
 
 
-def check_reached(study: Study, point: OperatingPoint, time: Timeline, demand: Demand, log: Log) -> None:
+def check_reached(setup: MotorSetup, point: OperatingPoint, time: Timeline, demand: Demand, log: Log) -> None:
     """Fail if the drive stayed at a limit. After a step, it has until the next one to leave it."""
-    width = max(1, round(WINDOW * study.keys.drive.pwm_frequency))
+    width = max(1, round(WINDOW * setup.control.pwm_frequency))
     counts = [len(profile.values) for profile in point if profile.stepped] or [
         math.ceil(time.recorded / width)
     ]
@@ -55,20 +57,20 @@ def check_reached(study: Study, point: OperatingPoint, time: Timeline, demand: D
         if any(p.stepped for p in point)
         else [width] * len(ends)
     )
-    rating = study.machine.rating
+    rating = setup.machine.rating
     for end, span in zip(ends, widths):
         window = slice(max(end - span, 0), end)
         samples = log.samples[window]
         if samples["limited"].mean() > 0.5:
             limit = "torque"
-        elif abs(samples["error"].mean()) > CURRENT_ERROR * study.machine.rated_phase_current and (
-            study.keys.operation.mode == "torque"
+        elif abs(samples["error"].mean()) > CURRENT_ERROR * setup.machine.rated_phase_current and (
+            setup.speed_imposed
             or abs(samples["speed"].mean() - demand.speed[window].mean()) > SPEED_ERROR * rating.speed * RPM
         ):
             limit = "voltage"
         else:
             continue
-        when = (end - time.settled) / study.keys.drive.pwm_frequency
+        when = (end - time.settled) / setup.control.pwm_frequency
         raise RunFailed(
             f"the drive stayed at its {limit} limit, at {samples['speed'].mean() / RPM:.0f} rpm where "
             f"{demand.speed[window].mean() / RPM:.0f} rpm was asked, {when:.3g} s into the recording"

@@ -1,0 +1,45 @@
+"""The speed and the load along one run."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from faultflux.units import RPM
+
+
+class Profile(NamedTuple):
+    """Values spread evenly over the recording, joined by ramps or as steps. One value is steady."""
+
+    values: tuple[float, ...]
+    stepped: bool = False
+
+    def at(self, share: np.ndarray) -> np.ndarray:
+        """At these shares of the recording."""
+        count = len(self.values)
+        if self.stepped:
+            return np.array(self.values)[np.clip(share * count + 1e-9, 0, count - 1).astype(int)]
+        return np.interp(share, np.linspace(0, 1, count), self.values)
+
+    @property
+    def mean(self) -> float:
+        values = np.array(self.values)
+        return float(
+            values.mean() if self.stepped or len(values) == 1 else (values[1:] + values[:-1]).mean() / 2
+        )
+
+    def __str__(self) -> str:
+        kind = "" if len(self.values) == 1 else "steps " if self.stepped else "ramp "
+        return kind + " to ".join(f"{value:.10g}" for value in self.values)
+
+
+class OperatingPoint(NamedTuple):
+    speed: Profile  # rpm
+    load: Profile  # N·m; at an imposed speed, the torque commanded
+
+    @property
+    def top_speed(self) -> float:
+        """In rad/s, whichever way it turns."""
+        return max(map(abs, self.speed.values)) * RPM
+
+    def __str__(self) -> str:
+        return f"{self.speed} rpm, {self.load} N·m"

@@ -1,0 +1,157 @@
+"""From the drive's log to the signals of a dataset, all on the same sampling instants."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from faultflux.control.circuit import PHASES
+from faultflux.control.drive import Trace
+from faultflux.control.sensors import read_currents
+from faultflux.faults import MotorState
+from faultflux.fem.machines.winding import lay_out
+from faultflux.simulation.coupling import coils_of
+from faultflux.simulation.probes import Probe, probes_for
+from faultflux.simulation.setup import MotorSetup
+from faultflux.simulation.signals import signal_layouts
+from faultflux.simulation.timing import Timeline, resample
+from faultflux.simulation.vibration import VibrationModel
+from faultflux.store.dataset import Signal
+from faultflux.units import RPM
+
+
+class Recorder:
+    """Times are in PWM periods. Signals are put on a grid of `fine` points a period, then resampled.
+
+    `states` has the motor's state from each PWM period on.
+    """
+
+    def __init__(
+        self, setup: MotorSetup, states: Mapping[int, MotorState], time: Timeline, trace: Trace
+    ) -> None:
+        self.setup, self.states, self.time, self.trace = setup, states, time, trace
+        self.fine = max(1, len(trace.log.ripple) // time.periods)
+        self.kept = slice((time.settled - time.margin) * self.fine, (time.periods - 1) * self.fine)
+        self.times = np.arange(self.kept.start, self.kept.stop) / self.fine
+
+    def signals(self, vibration: VibrationModel | None, random: np.random.Generator) -> dict[str, Signal]:
+        """`random` gives the noise of the sensors that the controller did not read."""
+        machine, extra_signals, circuit = (
+            self.setup.machine,
+            self.setup.recording.extra_signals,
+            self.trace.circuit,
+        )
+        layouts = signal_layouts(
+            machine,
+            extra_signals,
+            vibration.setup.nominal if vibration else None,
+            circuit.loops - circuit.winding_loops,
+        )
+        probes = {probe.name: probe for probe in probes_for(machine, extra_signals)}
+        makers = {
+            "current": lambda: self._line_currents(random),
+            "voltage": self._commanded_voltage,
+            "speed": lambda: self._sampled(self._on_grid(self.trace.log.samples["speed"], 1.0)) / RPM,
+            "angle": self._angle,
+            "torque": self._torque,
+            "branch_current": lambda: self._sampled(self._loop_currents() @ circuit.branch_currents.T),
+            "fault_current": self._fault_currents,
+            "force": lambda: self._sampled(self._output("force")),
+        }
+        signals = {}
+        for name, layout in layouts.items():
+            if name in probes:
+                values = self._probe_voltage(probes[name], random)
+            elif vibration and name == "vibration":
+                values = vibration.record(self.trace, random)
+            else:
+                values = makers[name]()
+            signals[name] = Signal(np.ascontiguousarray(values, np.float32), *layout)
+        return signals
+
+    def _loop_currents(self) -> np.ndarray:
+        log = self.trace.log
+        return (log.currents[:: self.trace.steps] if self.fine == 1 else log.ripple)[self.kept]
+
+    def _line_currents(self, random: np.random.Generator) -> np.ndarray:
+        """What the controller read; or at a faster rate, the switched currents through the same sensors."""
+        if self.fine == 1:
+            return self._sampled(self.trace.log.samples["current"][self.kept])
+        currents = np.ascontiguousarray(self._sampled(self._loop_currents() @ self.trace.circuit.terminals.T))
+        noise = random.standard_normal(currents.shape)
+        for state, part in self._by_state(self._instants()):
+            read_currents(state.sensors, currents[part], noise[part])
+        return currents
+
+    def _fault_currents(self) -> np.ndarray:
+        shorts = self.trace.circuit.shorts
+        if self.fine == 1:
+            return self._sampled(self._centred(self.trace.log.mean_currents[:, shorts]))
+        return self._sampled(self._loop_currents()[:, shorts])
+
+    def _commanded_voltage(self) -> np.ndarray:
+        command = self._sampled(self._on_grid(self.trace.log.samples["voltage"], 1.0, 0.5))
+        return (command[:, None] * PHASES.conj()).real
+
+    def _torque(self) -> np.ndarray:
+        torque = self._output("torque")
+        if self.fine > 1:
+            torque = torque + self.trace.switching("torque")[self.kept]
+        return self._sampled(torque.ravel())
+
+    def _angle(self) -> np.ndarray:
+        read = self.trace.log.samples["angle"]
+        angle = np.interp(self._instants(), np.arange(len(read)), read)
+        return angle - 2 * math.pi * np.floor(angle / (2 * math.pi))
+
+    def _probe_voltage(self, probe: Probe, random: np.random.Generator) -> np.ndarray:
+        machine, (log, circuit, _), steps = self.setup.machine, self.trace, self.trace.steps
+        drop = np.empty((len(log.mean_currents), len(probe.channels)))
+        for state, part in self._by_state(np.arange(len(drop)) / steps):
+            coils = coils_of(machine, state)
+            resistance = probe.coils * coils.resistance @ circuit.coil_currents
+            resistance += probe.leads * coils.lead_resistance @ circuit.phase_currents
+            drop[part] = log.mean_currents[part] @ resistance.T
+        in_end_windings = log.currents @ (coils.end_inductance * probe.coils @ circuit.coil_currents).T
+        change = np.diff(self.trace.output(probe.name) + in_end_windings, axis=0)
+        voltage = self._sampled(self._centred(drop + change * steps * self.setup.control.pwm_frequency))
+
+        # A probe's sensor is scaled to its share of the phase voltage.
+        layout, errors = lay_out(machine), self.setup.recording.probe_errors[probe.name]
+        in_coils = abs(probe.coils).sum(axis=1) + probe.teeth.sum(axis=1) / machine.winding.turns
+        rated = machine.rating.dc_link / math.sqrt(3) * in_coils * layout.branches / layout.coils
+        noise = errors.noise * random.standard_normal(voltage.shape)
+        return voltage * errors.gain + rated * (errors.offset + noise)
+
+    def _by_state(self, times: np.ndarray) -> list[tuple[MotorState, slice]]:
+        """Each state, with the part of these rising times in which it holds."""
+        starts = np.searchsorted(times, [*self.states, math.inf]).tolist()
+        return [(state, slice(*ends)) for state, *ends in zip(self.states.values(), starts, starts[1:])]
+
+    def _instants(self) -> np.ndarray:
+        """Of the recording's samples."""
+        periods_per_sample = self.setup.control.pwm_frequency / self.setup.recording.sample_rate
+        return self.time.settled + np.arange(self.setup.recording.samples) * periods_per_sample
+
+    def _output(self, name: str) -> np.ndarray:
+        return self._on_grid(self.trace.output(name), 1 / self.trace.steps)
+
+    def _on_grid(self, values: np.ndarray, interval: float, first: float = 0.0) -> np.ndarray:
+        """Interpolate values that are `interval` apart, from the time `first` on."""
+        if self.fine == 1 and not first:
+            return values[:: round(1 / interval)][self.kept]
+        position = (self.times - first) / interval
+        index = np.floor(position).astype(int)
+        share = (position - index).reshape(-1, *[1] * (values.ndim - 1))
+        return (1 - share) * values[index] + share * values[index + 1]
+
+    def _centred(self, step_means: np.ndarray) -> np.ndarray:
+        """A pulsed quantity as its mean over a PWM period, at the grid's instants."""
+        by_period = step_means.reshape(self.time.periods, self.trace.steps, step_means.shape[1])
+        return self._on_grid(by_period.mean(axis=1), 1.0, 0.5)
+
+    def _sampled(self, values: np.ndarray) -> np.ndarray:
+        recording, rate = self.setup.recording, round(self.setup.control.pwm_frequency) * self.fine
+        return resample(
+            values, self.time.margin * self.fine, rate, round(recording.sample_rate), recording.samples
+        )

@@ -1,0 +1,73 @@
+"""The keys of a study, with their defaults and limits."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from faultflux.config import Count, NonNegative, Number, Positive, Record, one_of
+from faultflux.errors import suggest
+from faultflux.fem.field.model import Numerics
+from faultflux.simulation.signals import EXTRA_SIGNALS
+from faultflux.studies.classes import paper_classes
+from faultflux.studies.operation import Operation
+from faultflux.studies.tolerances import IDEAL_SENSORS, NO_VARIATION, SensorErrors, Variation
+from faultflux.vibration.keys import Vibration
+
+
+class DriveSettings(Record):
+    pwm_frequency: Number = Field(default=10_000.0, ge=500, le=500_000, multiple_of=1, description="Hz")
+    dead_time: NonNegative = Field(default=1e-6, description="s")
+    dc_link: Positive | None = Field(default=None, description="V; left out: the machine's")
+    inertia: Positive | None = Field(default=None, description="kg·m²; likewise")
+    friction: NonNegative | None = Field(default=None, description="N·m·s/rad; likewise")
+    strategy: Annotated[Literal["mtpa", "id0"], one_of("mtpa", "id0")] = "mtpa"
+    current_bandwidth: Positive | None = Field(
+        default=None, description="Hz; left out: a twentieth of the PWM frequency"
+    )
+    speed_bandwidth: Number | None = Field(
+        default=None, ge=0.1, description="Hz; left out: 20, or a tenth of the above"
+    )
+
+    @model_validator(mode="after")
+    def _short_dead_time(self) -> Self:
+        if self.dead_time * self.pwm_frequency > 0.1:
+            raise ValueError(f"dead_time: {self.dead_time:g} s is more than a tenth of the PWM period")
+        return self
+
+
+def _preset(name: str, table: Mapping[str, Any]) -> BeforeValidator:
+    """Let the names "typical" and `name` stand for tables."""
+
+    def expand(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if value.lower() not in ("typical", name):
+            raise ValueError(f"unknown name '{value}'; {suggest(value, ('typical', name))}")
+        return table if value.lower() == name else {}
+
+    return BeforeValidator(expand)
+
+
+class StudyKeys(Record):
+    """A study as its file has it."""
+
+    machine: Any = Field(default="ipm-9s8p", description="a built-in name, a file or a table")
+    coupling: Annotated[Literal["mapped", "direct"], one_of("mapped", "direct")] = "mapped"
+    seed: Annotated[int, Field(strict=True)] = 1
+    duration: Positive = Field(default=1.0, description="s")
+    sample_rate: Number | None = Field(
+        default=None, ge=10, le=2e6, multiple_of=1, description="Hz; left out: the PWM's"
+    )
+    motors: Count = 8
+    variation: Annotated[Variation, _preset("none", NO_VARIATION)] = Field(default_factory=Variation)
+    sensors: Annotated[SensorErrors, _preset("ideal", IDEAL_SENSORS)] = Field(default_factory=SensorErrors)
+    record: Annotated[
+        tuple[Annotated[str, one_of(*EXTRA_SIGNALS)], ...],
+        BeforeValidator(lambda names: [names] if isinstance(names, str) else names),
+    ] = ()
+    drive: DriveSettings = Field(default_factory=DriveSettings)
+    operation: Operation = Field(default_factory=Operation)
+    vibration: Vibration | None = Field(default=None, description="left out: the defaults, if it is recorded")
+    solver: Numerics = Field(default_factory=Numerics)
+    classes: Annotated[dict[str, Any], Field(min_length=1)] = Field(default_factory=paper_classes)
