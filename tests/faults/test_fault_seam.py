@@ -17,7 +17,7 @@ FAULTY = state_with(MACHINE, "static_eccentricity=0.1", "demagnetization=0.25", 
 CHANGES = {
     "remanence": (0.95,) * 64,
     "phase_resistance": (0.5, 0.155, 0.155),
-    "dc_link": 150.0,
+    "dc_link": 112.0,
     "mechanics": FAULTY.mechanics._replace(friction=0.01),
     "dead_time": 3e-6,
     "sensors": Sensors(offset=(0.5, 0.0, 0.0)),
