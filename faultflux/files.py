@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from faultflux.errors import InputError
 
 
@@ -38,6 +36,8 @@ def locked_folder(folder: Path, refusal: str) -> Iterator[Path]:
 
     The folder stays only if the block leaves something in it.
     """
+    from filelock import FileLock, Timeout  # late, since commands that only read need none
+
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / "lock", timeout=0)
     try:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
-from urllib.parse import quote
+from faultflux.store.index import RunKey
 
 import numpy as np
 
@@ -64,7 +64,6 @@ def draw_batch(study: Study, batch: Batch) -> DrawnBatch:
 def run_batch(study: Study, batch: Batch) -> list[Run]:
     """Simulate a batch. A run that fails has no signals, and the reason among its attributes."""
     (variant, motor, _), drawn = batch, draw_batch(study, batch)
-    grid = "" if variant.grid_point is None else f"_g{variant.grid_point:03d}"
     simulator, runs = Simulator(drawn.setup), []
     for place, point in drawn.points.items():
         attributes = drawn.attributes | _point_attributes(point) | {"point": place}
@@ -73,8 +72,7 @@ def run_batch(study: Study, batch: Batch) -> list[Run]:
             signals = simulator.run(point, random)
         except ArithmeticError as error:
             signals, attributes["reason"] = {}, str(error)
-        name = f"{quote(variant.label, safe='')}{grid}_m{motor:03d}_p{place:02d}"
-        runs.append(Run(name, attributes, signals))
+        runs.append(Run(RunKey(variant.label, variant.grid_point, motor, place).name, attributes, signals))
     return runs
 
 
