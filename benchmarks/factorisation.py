@@ -63,7 +63,9 @@ def measure(machine, solver):
     others = {"solve": solver.solve, "solve_columns": solver.solve_columns}
     with mock.patch.multiple(cholesky, factorise=factorise, **others):
         in_map = cpu_time(lambda: flux_map._solve(block), 3) / flux_map.solves(block)
-        with mock.patch.object(cholesky, "factorise", lambda f: seen.append((f, f.values.copy())) or factorise(f)):
+        with mock.patch.object(
+            cholesky, "factorise", lambda f: seen.append((f, f.values.copy())) or factorise(f)
+        ):
             table = flux_map._solve(block)["table"]
     factor, matrix = seen[-1]
     load = np.ones(len(factor.starts) - 1)
@@ -79,7 +81,9 @@ def measure(machine, solver):
 def main():
     print("| machine | unknowns | factorise | back-substitute | a solve in a map |\n|---|---|---|---|---|")
     for name in sys.argv[1:] or builtin_names("machines"):
-        (ours, unknowns, table), (theirs, _, same) = (measure(load_machine(name), s) for s in (cholesky, Qdldl()))
+        (ours, unknowns, table), (theirs, _, same) = (
+            measure(load_machine(name), s) for s in (cholesky, Qdldl())
+        )
         assert abs(table - same).max() < 1e-4 * abs(table).max()
         cells = [f"{1e3 * a:.2g} ms, {b / a:.1f} × |" for a, b in zip(ours, theirs)]
         print(f"| `{name}` | {unknowns:,} |", *cells, flush=True)

@@ -13,7 +13,7 @@ from scipy.io import loadmat
 
 from faultflux.control.circuit import PHASES
 from faultflux.export import export_flux_map
-from faultflux.export.job import CURRENT_STEP
+from faultflux.export.exporters import CURRENT_STEP
 from faultflux.fem import load_machine
 from faultflux.solve import solve
 

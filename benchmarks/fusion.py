@@ -21,7 +21,7 @@ from faultflux.assessment.sampling import thin_evenly
 from faultflux.datasets.splits import Split, cross_validation, split_windows
 from faultflux.datasets.windows import load_windows
 from faultflux.train.metrics import by_window, evaluate
-from faultflux.train.registry import MODEL_MODULES, Job, Settings, create_model
+from faultflux.train.registry import MODEL_MODULES, Settings, TrainingTask, create_model
 from faultflux.train.summary import with_interval
 from faultflux.train.training import predict
 
@@ -32,7 +32,7 @@ def fitted(name, split, **options):
     windows = split.train
     settings = Settings(name, MODEL_MODULES[name][1], windows.classes, windows.windowing, 0, options)
     model = create_model(settings)
-    return model, model.fit(Job(split.train, split.validation, split.by))
+    return model, model.fit(TrainingTask(split.train, split.validation, split.by))
 
 
 def accuracy(scores, windows):

@@ -22,7 +22,7 @@ from faultflux.datasets.windows import load_windows
 from faultflux.store.dataset import write_run
 from faultflux.train.models.networks.model import NetworkModel, choose_device
 from faultflux.train.models.networks.training_loop import learning_rate_factor
-from faultflux.train.registry import Job, Settings
+from faultflux.train.registry import Settings, TrainingTask
 
 BATCH = 32
 FEW_STEPS = 3  # enough to time
@@ -94,7 +94,9 @@ def compare(create, split, steps, plain_steps, device):
     def score(network):
         return f"{accuracy(network, ours.batches(split.test, 1000)):15.1%}"
 
-    speed = ours.fit(Job(split.train, split.validation, split.by, device=device))["images_per_second"]
+    speed = ours.fit(TrainingTask(split.train, split.validation, split.by, device=device))[
+        "images_per_second"
+    ]
     plain, plain_speed = train_plainly(untrained.network, batches(), plain_steps, torch.contiguous_format)
     _, last_speed = train_plainly(untrained.network, batches(), FEW_STEPS, torch.channels_last)
     started = time.perf_counter()

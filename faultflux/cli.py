@@ -19,7 +19,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     top = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__) if module.name != "arguments"]
     experiments = [name for name in names if name.startswith("reproduce_")]
     for name in sorted(set(names) - set(experiments)):
         importlib.import_module(f"faultflux.commands.{name}").add_parser(top)

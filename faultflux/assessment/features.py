@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from faultflux.datasets.windows import Part
+from faultflux.datasets.windows import SignalChannels
 
 Signals = Mapping[str, np.ndarray]  # (windows, channels, samples) for each signal
 SHAFT = ("angle", "speed")  # signals of the shaft; they may be constant, and still be alive
@@ -27,7 +27,7 @@ class FeatureExtractor(Protocol):
         """(windows, features)."""
 
     @property
-    def parts(self) -> tuple[Part, ...]:
+    def parts(self) -> tuple[SignalChannels, ...]:
         """The signals that it takes."""
 
     @property

@@ -1,13 +1,8 @@
 """Options that several commands parse alike."""
 
-import argparse
 from collections.abc import Iterable
 
 from faultflux.errors import InputError
-
-
-def add_parser(commands: argparse._SubParsersAction) -> None:
-    """The command line calls this of every module here, and this one is no command."""
 
 
 def key_and_value(flag: str, text: str) -> tuple[str, str]:

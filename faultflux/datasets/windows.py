@@ -17,7 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from faultflux.datasets.sample_reader import JoinedReader, SampleReader, common_rate
+from faultflux.datasets.resampling import common_rate
+from faultflux.datasets.sample_reader import JoinedReader, SampleReader
 from faultflux.datasets.signals import choose_channels, choose_signals, usable_runs
 from faultflux.errors import InputError, suggest
 from faultflux.store.dataset import open_dataset
@@ -26,7 +27,7 @@ _ENOUGH_WINDOWS = 2000  # the default hop shrinks until a small dataset gives th
 
 
 @dataclass(frozen=True)
-class Part:
+class SignalChannels:
     """One signal of a window: its name, its channels' names and their unit."""
 
     signal: str
@@ -63,11 +64,11 @@ class Windowing:
     hop: int
     sample_rate: float
     bandwidth: float | None = None
-    parts: tuple[Part, ...] = ()
+    parts: tuple[SignalChannels, ...] = ()
 
     @property
-    def signals(self) -> dict[str, Part]:
-        parts = self.parts or (Part(self.signal, self.channels, self.units),)
+    def signals(self) -> dict[str, SignalChannels]:
+        parts = self.parts or (SignalChannels(self.signal, self.channels, self.units),)
         return {part.signal: part for part in parts}
 
     def by_signal(self, windows: np.ndarray) -> dict[str, np.ndarray]:
@@ -76,7 +77,7 @@ class Windowing:
         return dict(zip(self.signals, np.split(windows, ends[:-1], axis=1)))
 
     @classmethod
-    def of(cls, parts: Sequence[Part], *cutting: Any) -> "Windowing":
+    def of(cls, parts: Sequence[SignalChannels], *cutting: Any) -> "Windowing":
         """Windows of these signals; `cutting` holds the fields from `length` to `bandwidth`."""
         if len(parts) == 1:
             return cls(parts[0].signal, parts[0].channels, parts[0].units, *cutting)
@@ -253,11 +254,11 @@ def load_windows(
         runs = usable_runs(file)
         rates = [float(run["sample_rate"]) for run in runs]
         rate, bandwidth = common_rate(rates, rate)
-        parts: list[Part] = []
+        parts: list[SignalChannels] = []
         readers = []
         for name in choose_signals(file, runs, signal, prefer):
             names, units, columns = choose_channels(file, runs, name, None if parts else channels)
-            parts.append(Part(name, names, units))
+            parts.append(SignalChannels(name, names, units))
             arrays = [f"runs/{run['name']}/{name}" for run in runs]
             readers.append(SampleReader(file, arrays, columns, rates, rate, bandwidth))
         study = json.loads(file.attrs["study"]) if "study" in file.attrs else None

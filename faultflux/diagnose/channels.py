@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from faultflux.datasets.windows import Part
+from faultflux.datasets.windows import SignalChannels
 from faultflux.importing.names import sensor_name
 from faultflux.importing.readers.units import SIGNAL_UNITS, convert, spelling
 from faultflux.store.channels import matching_columns
@@ -21,7 +21,7 @@ _NAMES = {
 }
 
 
-def columns_for(part: Part, names: Sequence[str], keep_order: bool = False) -> list[int] | None:
+def columns_for(part: SignalChannels, names: Sequence[str], keep_order: bool = False) -> list[int] | None:
     """The columns that hold `part`'s channels: by name, or else as they stand if they are as many."""
     if keep_order and len(names) == len(part.channels):
         return list(range(len(names)))
@@ -35,7 +35,7 @@ def _short(name: str, signal: str) -> str:
     return match[1] or match[2] if match else name
 
 
-def in_unit(unit: str, part: Part) -> float | None:
+def in_unit(unit: str, part: SignalChannels) -> float | None:
     """The factor that takes values to `part`'s unit, or None if they are of another quantity."""
     converted, factor = convert(unit, part.signal) if part.signal in SIGNAL_UNITS else (unit, 1.0)
     if not unit or not part.units or spelling(converted) in map(spelling, part.units.split(", ")):
@@ -43,7 +43,7 @@ def in_unit(unit: str, part: Part) -> float | None:
     return None
 
 
-def taken_as(part: Part, signal: Signal, columns: Sequence[int]) -> np.ndarray | None:
+def taken_as(part: SignalChannels, signal: Signal, columns: Sequence[int]) -> np.ndarray | None:
     """These columns in `part`'s unit, or None if one is of another quantity."""
     units = channel_units(signal.units, signal.channels)
     factors = [in_unit(units[column], part) for column in columns]
@@ -51,7 +51,7 @@ def taken_as(part: Part, signal: Signal, columns: Sequence[int]) -> np.ndarray |
     return None if None in factors else values[:, columns] * np.array(factors, values.dtype)
 
 
-def recognised(part: Part, signal: Signal, keep_order: bool) -> np.ndarray | None:
+def recognised(part: SignalChannels, signal: Signal, keep_order: bool) -> np.ndarray | None:
     """`part` among the channels of a file, where their names or units say which they are."""
     names = [sensor_name(name) for name in signal.channels]
     units = channel_units(signal.units, signal.channels)

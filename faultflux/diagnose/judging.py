@@ -6,7 +6,7 @@ import numpy as np
 
 from faultflux.assessment.assessor import Assessment
 from faultflux.assessment.sampling import MOST_WINDOWS
-from faultflux.datasets.sample_reader import common_rate, resample_signal
+from faultflux.datasets.resampling import common_rate, resample_signal
 from faultflux.errors import InputError
 from faultflux.train.accepted_inputs import AcceptedInput, accepted_inputs
 from faultflux.train.model_folder import TrainedModel

@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 
 from faultflux.assessment.assessor import Assessment
-from faultflux.datasets.windows import Part
+from faultflux.datasets.windows import SignalChannels
 from faultflux.diagnose.channels import columns_for, recognised, taken_as
 from faultflux.diagnose.judging import judge
 from faultflux.errors import InputError, suggest
@@ -124,7 +124,7 @@ def diagnose(
     return diagnoses
 
 
-def _parts(inputs: Sequence[AcceptedInput]) -> list[Part]:
+def _parts(inputs: Sequence[AcceptedInput]) -> list[SignalChannels]:
     return list(dict.fromkeys(part for each in inputs for part in each.parts))
 
 
@@ -198,7 +198,7 @@ def _of_dataset(
             yield _diagnosis(trained, path, name, *judged)
 
 
-def _array(array: h5py.Dataset, part: Part, chosen: list[int] | None) -> np.ndarray:
+def _array(array: h5py.Dataset, part: SignalChannels, chosen: list[int] | None) -> np.ndarray:
     attrs = plain_attrs(array)
     signal = Signal(array[()].astype(np.float32), attrs.get("units", ""), tuple(attrs["channels"]))
     columns = chosen or columns_for(part, signal.channels)

@@ -1,5 +1,5 @@
 """Datasets and flux maps in the forms that other tools read; docs/exporting.md has each layout."""
 
-from faultflux.export.job import Exported, export, export_dataset, export_flux_map, export_images
+from faultflux.export.exporters import Exported, export, export_dataset, export_flux_map, export_images
 
 __all__ = ["Exported", "export", "export_dataset", "export_flux_map", "export_images"]

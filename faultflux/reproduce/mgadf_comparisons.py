@@ -18,7 +18,7 @@ from faultflux.train import mgadf
 from faultflux.train.metrics import by_window, confusion_matrix, scores
 from faultflux.train.mgadf.classifiers import fit_classifier, new_classifier
 from faultflux.train.mgadf.encoders import WINDOW, ImageEncoder
-from faultflux.train.registry import Job, Settings, create_model
+from faultflux.train.registry import Settings, TrainingTask, create_model
 
 NOISE_LEVELS = {"20 dB": 20, "10 dB": 10, "5 dB": 5}  # a comparison's name: its signal-to-noise ratio
 ENCODERS: dict[str, type[ImageEncoder]] = {
@@ -154,7 +154,7 @@ class Comparisons:
         model = create_model(
             Settings("cnn4", "mgadf", self.windows.classes, self.windows.windowing, seeded.seed, options)
         )
-        converged = model.fit(Job(split.train, split.validation, split.by))["converged"]
+        converged = model.fit(TrainingTask(split.train, split.validation, split.by))["converged"]
         for comparison, signals in tests.items():
             predicted = by_window(model.predict_proba(signals[seeded.test])).argmax(axis=1)
             self._record(comparison, CNN, seeded, predicted, {"converged": converged})

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
-from faultflux.store.index import RunKey
 
 import numpy as np
 
 from faultflux.faults.attributes import fault_attributes
 from faultflux.simulation import MotorSetup, OperatingPoint, Simulator
 from faultflux.store.dataset import Run
+from faultflux.store.index import RunKey
 from faultflux.studies.classes import Variant, faults_of
 from faultflux.studies.draws import stream
 from faultflux.studies.fleet import as_pair, draw_motor

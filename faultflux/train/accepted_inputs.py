@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from faultflux.assessment.assessor import Assessor
-from faultflux.datasets.sample_reader import FLAT
-from faultflux.datasets.windows import Part
+from faultflux.datasets.resampling import FLAT
+from faultflux.datasets.windows import SignalChannels
 from faultflux.train.model_folder import TrainedModel
 
 _ROUNDING = 0.999  # rates found from time columns are not exact
@@ -15,7 +15,7 @@ _SLOWEST_WITHOUT_ASSESSOR = 0.25  # of the model's rate
 class AcceptedInput:
     """The signals, length and sample rate that a recording needs for one of a model's assessors."""
 
-    parts: tuple[Part, ...]
+    parts: tuple[SignalChannels, ...]
     length: int  # samples at the model's rate
     sample_rate: float  # Hz, the model's
     slowest: float  # Hz, the lowest rate of a recording

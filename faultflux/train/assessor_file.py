@@ -17,7 +17,7 @@ from faultflux.assessment.feature_table import FeatureScale, FeatureTable
 from faultflux.assessment.fingerprint import HarmonicFingerprint
 from faultflux.assessment.novelty import NoveltyDetector, PrincipalComponents
 from faultflux.assessment.severity import SeverityRegressor
-from faultflux.datasets.windows import Part
+from faultflux.datasets.windows import SignalChannels
 from faultflux.errors import InputError
 from faultflux.train.features.extractor import DriveFeatures
 from faultflux.train.models.fusion.ensemble import Ensemble, EnsembleMember
@@ -34,7 +34,7 @@ _RECORDS: dict[str, type] = {
     "Head": Assessor,
     "Member": EnsembleMember,
     "Novelty": NoveltyDetector,
-    "Part": Part,
+    "Part": SignalChannels,
     "Rows": FeatureTable,
     "Scale": FeatureScale,
     "Severity": SeverityRegressor,

@@ -18,7 +18,7 @@ import numpy as np
 
 from faultflux import __version__
 from faultflux.assessment.assessor import Assessor
-from faultflux.datasets.windows import Part, Windowing
+from faultflux.datasets.windows import SignalChannels, Windowing
 from faultflux.errors import InputError
 from faultflux.files import claim_folder, draft_folder
 from faultflux.train.assessor_file import load_assessors, save_assessors
@@ -113,7 +113,8 @@ def load_model(folder: str | Path) -> TrainedModel:
         stored = {field.name: manifest[field.name] for field in dataclasses.fields(Settings)}
         cut = stored["windowing"]
         parts = (
-            Part(part["signal"], tuple(part["channels"]), part["units"]) for part in cut.get("parts", ())
+            SignalChannels(part["signal"], tuple(part["channels"]), part["units"])
+            for part in cut.get("parts", ())
         )
         cut.update(channels=tuple(cut["channels"]), parts=tuple(parts))
         stored.update(classes=tuple(stored["classes"]), windowing=Windowing(**cut))

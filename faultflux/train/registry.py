@@ -84,7 +84,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingTask:
     """What a model may use while it is fitted. The test windows are not among it."""
 
     train: Windows  # classes may be of unequal size; see `Windows.balanced`
@@ -99,7 +99,7 @@ class Job:
 class DiagnosisModel(Protocol):
     settings: Settings
 
-    def fit(self, job: Job) -> dict[str, Any]:
+    def fit(self, job: TrainingTask) -> dict[str, Any]:
         """Learn, and return what is worth keeping of how it went, as plain values for JSON."""
 
     def predict_proba(self, windows: np.ndarray) -> np.ndarray:

@@ -28,9 +28,9 @@ from faultflux.train.registry import (
     FUSION,
     NETWORKS,
     DiagnosisModel,
-    Job,
     SelfAssessingModel,
     Settings,
+    TrainingTask,
     create_model,
 )
 
@@ -180,7 +180,7 @@ def fit_and_score(
     for number, split in enumerate(splits, 1):
         model = create_model(settings)
         folder = workspace and workspace / f"fold-{number}"
-        job = Job(split.train, split.validation, split.by, folder, progress, device, start)
+        job = TrainingTask(split.train, split.validation, split.by, folder, progress, device, start)
         fitting = model.fit(job)
         assessors.append(_assessors_for(model, split, assess))
         models.append(model)

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from faultflux.datasets.windows import Part
+from faultflux.datasets.windows import SignalChannels
 from faultflux.train.features.extractor import DriveFeatures, count_pole_pairs
 from faultflux.train.features.order_tracking import phasors, track_angle
 
 RATE, PAIRS = 10_000.0, 4
-CURRENT, ANGLE = Part("current", ("a", "b", "c"), "A"), Part("angle", ("angle",), "rad")
+CURRENT, ANGLE = SignalChannels("current", ("a", "b", "c"), "A"), SignalChannels("angle", ("angle",), "rad")
 
 
 def shaft(samples, rpm, end_rpm=None, start=0.0):
@@ -61,7 +61,7 @@ def test_a_line_keeps_its_signed_order_and_size(parts, direction, start, positio
 
 @pytest.mark.parametrize("signals", [("current",), ("voltage",), ("current", "voltage"), ("vibration",)])
 def test_the_fingerprint_is_the_operating_point_and_the_fifth_and_seventh_harmonics(signals):
-    parts = tuple(Part(name, CURRENT.channels, "") for name in signals)
+    parts = tuple(SignalChannels(name, CURRENT.channels, "") for name in signals)
     features = DriveFeatures(parts, 500, RATE, 0.4 * RATE, PAIRS)
     names = [features.names[column] for column in features.fingerprint_columns]
     if signals == ("vibration",):
@@ -87,7 +87,7 @@ def test_pole_pairs_are_counted_with_the_encoder(pairs):
 def test_coherence_gives_the_phase_between_two_sensors():
     turn = 2 * np.pi * 1000 * np.arange(256) / RATE
     signals = {"vibration": np.float32([[np.cos(turn), np.sin(turn)]])}
-    features = named((Part("vibration", ("x", "y"), ""),), signals)
+    features = named((SignalChannels("vibration", ("x", "y"), ""),), signals)
     at_the_tone = {}
     for name, value in features.items():
         if "coherence" in name and int(name.split()[-4]) < 1000 < int(name.split()[-2]):
@@ -104,7 +104,7 @@ def test_coherence_gives_the_phase_between_two_sensors():
 )
 def test_any_signals_give_one_finite_value_a_name(widths, length, size):
     widths |= {name: 1 for name in ("speed", "angle") if name in widths}
-    parts = tuple(Part(name, tuple("wxyz"[:width]), "") for name, width in widths.items())
+    parts = tuple(SignalChannels(name, tuple("wxyz"[:width]), "") for name, width in widths.items())
     rng = np.random.default_rng(length)
     signals = {name: np.float32(size * rng.normal(size=(1, width, length))) for name, width in widths.items()}
     features = DriveFeatures(parts, length, RATE, 0.4 * RATE, PAIRS)

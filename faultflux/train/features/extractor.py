@@ -13,7 +13,7 @@ from scipy import fft
 
 from faultflux.assessment.features import SHAFT, NoveltyRole, Signals
 from faultflux.datasets.spectra import space_vector
-from faultflux.datasets.windows import Part
+from faultflux.datasets.windows import SignalChannels
 from faultflux.train.features.bands import TINY, band_features, power
 from faultflux.train.features.group import FeatureGroup
 from faultflux.train.features.order_tracking import phasors, smooth_angle, track_angle, trend, unit_phasor
@@ -29,7 +29,7 @@ _BATCH_SAMPLES = 1 << 16  # keeps the tables of `phasors` in the processor's cac
 class DriveFeatures:
     """A `FeatureExtractor` for any measurable signals of a drive."""
 
-    parts: tuple[Part, ...]
+    parts: tuple[SignalChannels, ...]
     length: int  # samples
     sample_rate: float  # Hz
     top: float  # Hz; nothing above it is used

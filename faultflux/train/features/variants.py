@@ -3,7 +3,7 @@
 import dataclasses
 
 from faultflux.assessment.sampling import thin_evenly
-from faultflux.datasets.sample_reader import FLAT, flat_band
+from faultflux.datasets.resampling import FLAT, flat_band
 from faultflux.datasets.signals import MAIN_SIGNALS
 from faultflux.datasets.windows import Windows
 from faultflux.train.features.extractor import MOST_POLE_PAIRS, DriveFeatures, count_pole_pairs

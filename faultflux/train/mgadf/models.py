@@ -19,7 +19,7 @@ from faultflux.train.mgadf.pca import FusedTextures
 from faultflux.train.mgadf.storage import read_estimators, write_estimators
 from faultflux.train.mgadf.textures import FAMILIES, HOG, WindowTextures
 from faultflux.train.options import require_flag, require_whole
-from faultflux.train.registry import Job, Settings, get_encoder
+from faultflux.train.registry import Settings, TrainingTask, get_encoder
 
 FILE = "model.skops"
 
@@ -52,7 +52,7 @@ class TextureModel:
         components = require_whole("components", components, 1)
         self.textures = FusedTextures(textures, components, random_state=settings.seed)
 
-    def fit(self, job: Job) -> dict[str, Any]:
+    def fit(self, job: TrainingTask) -> dict[str, Any]:
         total = len(job.train) + len(job.validation)
         with tqdm(
             desc="textures", total=total, unit=" windows", disable=not job.progress, leave=False

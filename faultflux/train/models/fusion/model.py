@@ -16,7 +16,7 @@ from faultflux.train.models.fusion.ensemble import Ensemble
 from faultflux.train.models.fusion.fitting import MOST_MAIN_ROWS, fit_with_classifier
 from faultflux.train.models.fusion.transfer import fine_tuned_assessor
 from faultflux.train.options import require_flag, require_whole
-from faultflux.train.registry import ASSESSOR_FILE, FUSION, Job, Settings
+from faultflux.train.registry import ASSESSOR_FILE, FUSION, Settings, TrainingTask
 
 _SHORTEST, _LONGEST = 16, 1 << 16  # samples in a window
 _FEATURES_NAMED = 20
@@ -39,7 +39,7 @@ class FusionModel:
         self.settings, self.epochs = settings, epochs
         self.pole_pairs, self.spare_heads = pole_pairs, spare_heads
 
-    def fit(self, job: Job) -> dict[str, Any]:
+    def fit(self, job: TrainingTask) -> dict[str, Any]:
         rng = np.random.default_rng(self.settings.seed)
         if isinstance(job.start, FusionModel):
             base, classes = job.start.assessors[0], job.start.settings.classes
@@ -55,7 +55,9 @@ class FusionModel:
             "spare_heads": spare,
         }
 
-    def _fit_afresh(self, job: Job, rng: np.random.Generator) -> Iterator[tuple[Assessor, dict[str, Any]]]:
+    def _fit_afresh(
+        self, job: TrainingTask, rng: np.random.Generator
+    ) -> Iterator[tuple[Assessor, dict[str, Any]]]:
         main, known = main_features(job.train, self.pole_pairs), job.train.joined(job.validation)
         variants = [main, *spare_features(main) * self.spare_heads]
         for features in tqdm(variants, desc="training", unit=" heads", disable=not job.progress, leave=False):

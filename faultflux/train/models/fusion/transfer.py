@@ -13,11 +13,11 @@ from faultflux.assessment.perceptron import Layers
 from faultflux.train.features.extractor import DriveFeatures
 from faultflux.train.models.fusion.ensemble import DISCRIMINANT, Ensemble
 from faultflux.train.models.fusion.fitting import MOST_MAIN_ROWS, fit_with_classifier
-from faultflux.train.registry import Job
+from faultflux.train.registry import TrainingTask
 
 
 def fine_tuned_assessor(
-    base: Assessor, base_classes: Sequence[str], job: Job, epochs: int, rng: np.random.Generator
+    base: Assessor, base_classes: Sequence[str], job: TrainingTask, epochs: int, rng: np.random.Generator
 ) -> tuple[Assessor, dict[str, Any]]:
     """Go on from `base`'s weights. Where its classes are kept, its remembered rows are trained on again."""
     assert base.memory is not None and isinstance(base.classifier, Ensemble)

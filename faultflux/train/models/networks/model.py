@@ -19,7 +19,7 @@ from faultflux.train.models.networks.explanations import Explanation, explain
 from faultflux.train.models.networks.stem import Factors, unwhiten, whiten
 from faultflux.train.models.networks.training_loop import Batch, TrainingLoop
 from faultflux.train.options import require_flag, require_number, require_whole
-from faultflux.train.registry import NETWORKS, Job, Settings, get_encoder
+from faultflux.train.registry import NETWORKS, Settings, TrainingTask, get_encoder
 
 _WEIGHTS = "network.safetensors"
 _MOST_VALIDATION_IMAGES = 3000  # scored after each epoch
@@ -127,7 +127,7 @@ class NetworkModel:
         self.network = Network(layout, self.bf16).to(self.device)
         self.network.body.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def fit(self, job: Job) -> dict[str, Any]:
+    def fit(self, job: TrainingTask) -> dict[str, Any]:
         self.device = choose_device(job.device)
         if isinstance(job.start, NetworkModel):
             self._go_on_from(job.start)

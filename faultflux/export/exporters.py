@@ -206,7 +206,24 @@ def export_flux_map(
 ) -> Exported:
     """Write flux linkage and torque over i_d, i_q and the rotor's angle to a MAT, Parquet or CSV file.
 
-    `fault` lists eccentricities and demagnetizations. The three sizes are those of a study's [solver].
+    Parameters
+    ----------
+    machine : str, Path or mapping
+        A built-in name, a TOML file, or the same table as a dict.
+    output : str or Path
+        Its suffix sets the format.
+    fault : sequence of str or mapping
+        Eccentricities and demagnetizations, such as ``"demagnetization=0.25, poles=[1,2]"``.
+    mesh_size, angle_step, current_step : float
+        How fine the field solutions are, as in a study's ``[solver]``. Smaller is finer.
+    force : bool
+        Replace an earlier export.
+    progress : bool
+        Show a progress bar on a terminal.
+
+    Returns
+    -------
+    Exported
     """
     from threadpoolctl import threadpool_limits
 
