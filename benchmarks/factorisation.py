@@ -57,7 +57,7 @@ def cpu_time(work, repeats):
 
 
 def measure(machine, solver):
-    """Seconds for a factorisation, a back-substitution and a solve in a map; also the unknowns and the map."""
+    """Seconds for a factorisation, a back-substitution and a solve in a map; the unknowns; the map."""
     flux_map, seen = FluxMap(machine, Numerics(), MapContents()), []
     block, factorise = Block((1.0,) * strip_count(machine), (-2, 4), 1), solver.factorise
     others = {"solve": solver.solve, "solve_columns": solver.solve_columns}
