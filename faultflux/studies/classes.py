@@ -14,6 +14,8 @@ from faultflux.studies.draws import MOST_GRID_POINTS, Range, stream
 
 MOST_FAULTS = 8  # in one class
 PLACING_ATTEMPTS = 100
+# The quantiles at which a drawn range is checked. A fault may allow exactly 0, and nothing just above it.
+RANGE_ENDS = (0.0, 1e-15, 1.0 - 1e-15)
 
 FaultTable = dict[str, Any]  # a fault as a study has it, with a `Range` for each table of min and max
 
@@ -115,7 +117,7 @@ def variants_of(
     def variant(number: int, values: Sequence[Any]) -> Variant:
         chosen = list(zip(entries, values))
         tables = tuple({entry.key: x for entry, x in chosen if entry.place == place} for place in places)
-        for end in (0.0, 1.0 - 1e-15)[: 1 + is_drawn]:
+        for end in RANGE_ENDS if is_drawn else RANGE_ENDS[:1]:
             at_end = [_fault(table, dict.fromkeys(table, end)) for table in tables]
             state = state_with(_placed(at_end, machine, _first_position))
         return Variant(label, number if size > 1 else None, tables, min(swept, default=0), len(state.shorts))

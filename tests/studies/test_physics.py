@@ -56,7 +56,7 @@ def test_power_balances_with_two_shorts():
     electrical, spent = powers(run, 0.155)
     in_short, lines = values(run, "fault_current"), values(run)[:, [0, 2]]
     in_contacts = (in_short**2 @ [0.5, 1.0]).mean()
-    in_turns = 0.0155 * ((lines - in_short) ** 2 - lines**2).sum(axis=1).mean()
+    in_turns = 0.155 * run.attrs["turn_short"] * ((lines - in_short) ** 2 - lines**2).sum(axis=1).mean()
     # Part of the contacts' loss comes from the switching ripple, which the commanded voltage leaves out.
     slow = run_study(shorts, speed=1500, solver=COARSE)
     in_ripple = in_contacts - (values(slow, "fault_current") ** 2 @ [0.5, 1.0]).mean()
@@ -66,9 +66,10 @@ def test_power_balances_with_two_shorts():
 
 def test_the_null_test():
     healthy = np.fft.rfft(values(run_study()), axis=0)
-    for kind in ("static_eccentricity", "dynamic_eccentricity", "demagnetization", "turn_short"):
-        faulty = np.fft.rfft(values(run_study([{kind: 1e-6}])), axis=0)
-        assert 0 < abs(faulty - healthy).max() < 1e-5 * abs(healthy).max(), kind
+    slight = [{kind: 1e-6} for kind in ("static_eccentricity", "dynamic_eccentricity", "demagnetization")]
+    for fault in [*slight, {"shorted_turns": 1, "resistance": 1e4}]:
+        faulty = np.fft.rfft(values(run_study([fault])), axis=0)
+        assert 0 < abs(faulty - healthy).max() < 1e-5 * abs(healthy).max(), fault
 
 
 def test_one_turn_is_stable_from_a_milliohm_to_a_kilohm():
@@ -198,7 +199,7 @@ def test_id0_puts_the_current_on_the_q_axis():
     ("keys", "reason"),
     [
         ({"load": 40}, "limits allow"),
-        ({"speed": 300_000}, "limits allow"),
+        ({"speed": 30_000}, "limits allow"),
         ({"speed": {"ramp": [100, 3000]}, "duration": 0.02}, "limits allow"),
         ({"speed": {"steps": [500, 3000]}, "duration": 0.08}, "torque limit"),
         ({"speed": 6000, "drive": {"strategy": "id0"}}, "limit"),

@@ -1,5 +1,7 @@
 """A short between turns of one phase."""
 
+import math
+from decimal import ROUND_UP, Context
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +17,7 @@ from faultflux.fem.machines.winding import lay_out
 from faultflux.units import MM, MU_0
 
 MAX_SHORT = 0.3  # of a phase's series turns
+SLACK = 1e-9  # turns, for a share that was rounded when it was written
 
 
 class TurnShort(Fault):
@@ -26,7 +29,7 @@ class TurnShort(Fault):
     most_in_class = 3  # each is an axis of the map
 
     turn_short: Number | None = Field(
-        default=None, ge=0, le=MAX_SHORT, description="of the phase's series turns"
+        default=None, ge=0, le=MAX_SHORT, description="of the phase's series turns; rounded to whole turns"
     )
     shorted_turns: Count | None = Field(default=None, description="instead of `turn_short`")
     phase: Phase | None = None
@@ -50,8 +53,6 @@ class TurnShort(Fault):
     def apply(self, machine: Machine, state: MotorState) -> MotorState:
         if (self.coil or 1) > (coils := lay_out(machine).coils // 3):
             raise ValueError(f"coil: {machine.name} has only {coils} coils in a phase")
-        if (fraction := self._fraction(machine)) > MAX_SHORT + 1e-12:
-            raise ValueError(f"shorted_turns: is {fraction:.0%} of the phase; the limit is {MAX_SHORT:.0%}")
         share = self._share(machine)
         if any(np.any(other.share * share) for other in state.shorts):
             raise ValueError("coil: two shorts reach the same coil; name another phase or coil")
@@ -59,18 +60,36 @@ class TurnShort(Fault):
         return state._replace(shorts=(*state.shorts, short))
 
     def attributes(self, machine: Machine) -> dict[str, Any]:
-        leakage = self._leakage(machine, self._share(machine))
-        return super().attributes(machine) | {self.kind: self._fraction(machine), "leakage": leakage}
+        """The severity is that of the whole turns, and not the share that was asked for."""
+        turns = self._turns(machine)
+        return super().attributes(machine) | {
+            self.kind: turns / _series_turns(machine),
+            "shorted_turns": turns,
+            "leakage": self._leakage(machine, self._share(machine)),
+        }
 
     def lines(self, waves: GapWaves) -> Lines:
         return waves.unbalanced()
 
-    def _fraction(self, machine: Machine) -> float:
-        """The share of the phase's series turns that the short bridges."""
-        if self.shorted_turns is None:
-            return self.severity
-        layout = lay_out(machine)
-        return self.shorted_turns * layout.branches / (layout.coils * machine.winding.turns)
+    def _turns(self, machine: Machine) -> int:
+        """The whole turns that the short bridges. Refuses less than one, and more than the limit."""
+        series = _series_turns(machine)
+        most = math.floor(MAX_SHORT * series + SLACK)
+        of_phase = f"of the {series} series turns in a phase of {machine.name}"
+        if self.shorted_turns is not None:
+            if self.shorted_turns > most:
+                raise ValueError(f"shorted_turns: the limit is {most}, which is {MAX_SHORT:.0%} {of_phase}")
+            return self.shorted_turns
+        asked = self.severity * series
+        if asked and not most:
+            raise ValueError(f"turn_short: one {of_phase} is already past the limit of {MAX_SHORT:.0%}")
+        if 0 < asked < 1 - SLACK:
+            least = Context(prec=3, rounding=ROUND_UP).divide(1, series)
+            raise ValueError(
+                f"turn_short: shorts less than one {of_phase}; give {least} or more, also as the min of "
+                "a drawn range, or give shorted_turns"
+            )
+        return min(math.floor(asked + 0.5 + SLACK), most)
 
     def _share(self, machine: Machine) -> np.ndarray:
         """(coils,): the share of each coil's turns that the short bridges."""
@@ -78,7 +97,7 @@ class TurnShort(Fault):
         first = PHASES.index(self.phase or "a") * layout.coils // 3 + (self.coil or 1) - 1
         branch = np.flatnonzero(layout.branch == layout.branch[first])
         share = np.zeros(layout.coils)
-        reached = self._fraction(machine) * len(branch) - np.arange(len(branch))
+        reached = self._turns(machine) / machine.winding.turns - np.arange(len(branch))
         share[np.roll(branch, branch[0] - first)] = np.clip(reached, 0, 1)
         return share
 
@@ -93,3 +112,9 @@ class TurnShort(Fault):
         aspect = slot.depth / ((slot.top_width + slot.bottom_width) / 2) / machine.winding.layers
         moved_turns = machine.winding.turns * share * (1 - share)
         return float(2 * MU_0 * machine.stack_length * MM * aspect / 3 * moved_turns @ moved_turns)
+
+
+def _series_turns(machine: Machine) -> int:
+    """Along one branch of a phase."""
+    layout = lay_out(machine)
+    return machine.winding.turns * layout.coils // layout.branches
