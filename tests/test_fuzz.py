@@ -13,6 +13,7 @@ import tomllib
 import warnings
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -24,6 +25,7 @@ from faultflux.faults import KINDS, parse_fault
 from faultflux.faults.attributes import fault_attributes
 from faultflux.fem import load_machine
 from faultflux.importing.labels import Labels
+from faultflux.importing.readers import tables
 from faultflux.simulation.static_field import StaticCase
 from faultflux.studies import load_study
 from faultflux.studies.classes import faults_of
@@ -102,8 +104,8 @@ def places(node):
 
 
 @st.composite
-def edited_tables(draw, tables):
-    table = copy.deepcopy(draw(st.sampled_from(tables)))
+def edited_tables(draw, originals):
+    table = copy.deepcopy(draw(st.sampled_from(originals)))
     for _ in range(draw(st.integers(1, 3))):
         node, key = draw(st.sampled_from(list(places(table)) or [({0: 0}, 0)]))
         edit = draw(st.sampled_from(["scale", "scale", "number", "replace", "add", "delete"]))
@@ -238,10 +240,30 @@ def test_a_study_past_a_limit_is_refused_at_once(saved, make, cause):
     assert time.process_time() - started < PATIENCE
 
 
-def test_too_many_points_are_refused_at_once(saved):
-    assert (
-        outcome(StaticCase, "ipm-9s8p", saved("angle,ia,ib,ic\n" + "0,0,0,0\n" * 2_000_000), [], 0.0) is None
-    )
+def test_too_many_points_are_refused_before_the_rest_is_read(saved):
+    path = saved(b"angle,ia,ib,ic\n" + b"0,0,0,0\n" * 2_000_000 + b"not UTF-8: \xff")
+    assert outcome(StaticCase, "ipm-9s8p", path, [], 0.0) is None
+    with pytest.raises(InputError, match="input.txt: has more than the limit of 1,000,000 rows"):
+        StaticCase("ipm-9s8p", path, [], 0.0)
+
+
+@pytest.mark.parametrize("name", ["points.csv", "points.xlsx"])
+def test_the_row_limit_is_exact_and_no_number_is_read_past_it(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(tables, "MOST_ROWS", 3)
+    monkeypatch.setattr(tables, "LAST_LINE", 10)
+
+    def read(rows):
+        lines, workbook = [["angle"], *rows], openpyxl.Workbook()
+        (tmp_path / "points.csv").write_text("".join(f"{cell}\n" for (cell,) in lines))
+        for line in lines:
+            workbook.active.append(line)
+        workbook.save(tmp_path / "points.xlsx")
+        return tables.read_numbers(tmp_path / name, {"angle": ["deg"]})
+
+    assert read([["deg"], [1], [2], [3], *[[""]] * 20]) == [[1], [2], [3]]
+    for count in (4, 20):
+        with pytest.raises(InputError, match="more than the limit"):
+            read([["no number"]] * count)
 
 
 def test_a_study_and_points_may_be_utf16_as_powershell_writes_them(saved):

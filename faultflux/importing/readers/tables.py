@@ -4,8 +4,9 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from faultflux.encoding import read_text
+from faultflux.encoding import encoding_of, read_text
 from faultflux.errors import InputError
 from faultflux.importing.readers import READERS
 from faultflux.importing.readers.cells import Row, decimal_mark, quantity
@@ -15,6 +16,8 @@ from faultflux.importing.readers.layout import cell_at
 LARGEST_TABLE = 1 << 26  # bytes
 MOST_ROWS = 1_000_000
 HEADER_WITHIN = 100  # rows
+LAST_LINE = HEADER_WITHIN + 1 + MOST_ROWS  # with a row of units
+TOO_LONG = f"has more than the limit of {MOST_ROWS:,} rows"
 
 
 def readings(path: Path) -> Iterator[tuple[Iterator[Row], str]]:
@@ -26,18 +29,29 @@ def readings(path: Path) -> Iterator[tuple[Iterator[Row], str]]:
     if READERS.get(path.suffix.lower()) == "workbook":
         from python_calamine import CalamineError
 
-        from faultflux.importing.readers.workbook import as_rows, sheets
+        from faultflux.importing.readers.workbook import sheets
 
         try:
-            yield from [(iter(as_rows(list(rows), 1)), "") for _, rows in sheets(path)]
+            yield from ((_sheet_rows(sheet), "") for _, sheet in sheets(path))
         except CalamineError as error:
             raise InputError(f"is damaged or not a workbook ({error})") from None
         return
+    with path.open(encoding=encoding_of(path), errors="replace") as file:  # only to count its lines
+        if any(map(str.strip, itertools.islice(file, LAST_LINE, None))):
+            raise InputError(TOO_LONG)
     lines = read_text(path).replace("\0", "").rstrip().split("\n")
-    if len(lines) > MOST_ROWS + HEADER_WITHIN:
-        raise InputError(f"has {len(lines):,} lines; the limit is {MOST_ROWS:,} rows")
     for separator in ",;\t|":
         yield split_lines(lines, separator), separator
+
+
+def _sheet_rows(sheet: Iterator[list[Any]]) -> Iterator[Row]:
+    from faultflux.importing.readers.workbook import as_text
+
+    for line, cells in enumerate(sheet, 1):
+        row = Row(line, list(map(as_text, cells)))
+        if line > LAST_LINE and any(row.cells):
+            raise InputError(TOO_LONG)
+        yield row
 
 
 def read_numbers(path: Path, columns: Mapping[str, Sequence[str]]) -> list[list[float]]:
@@ -59,6 +73,8 @@ def read_numbers(path: Path, columns: Mapping[str, Sequence[str]]) -> list[list[
             body = list(rows)
             if body and all(_states(cell_at(body[0].cells, places[name]), columns[name]) for name in columns):
                 body = body[1:]  # a row of units
+            if sum(any(row.cells) for row in body) > MOST_ROWS:
+                raise InputError(TOO_LONG)
             return _numbers(body, len(names), places, columns, separator)
     raise InputError(f"has no header with the columns {', '.join(columns)}")
 
