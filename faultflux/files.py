@@ -1,8 +1,9 @@
 """Claiming and writing an output, so that its path holds either the old one or the whole new one."""
 
+import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,6 +16,14 @@ def refuse_existing(path: Path, force: bool) -> None:
         raise InputError(f"{path}: is a folder; name a file")
     if path.exists() and not force:
         raise InputError(f"{path}: exists already; choose another name, or replace it with --force")
+
+
+def refuse_input(path: Path, inputs: Iterable[Path]) -> None:
+    """Stop if `path` is one of the files that the job reads, by whatever link or spelling."""
+    for source in inputs:
+        with suppress(OSError):  # nothing is there yet
+            if source.samefile(os.path.realpath(path)):
+                raise InputError(f"{path}: is also the input {source}; write to another file")
 
 
 def claim_folder(folder: Path, kind: str, force: bool, check_older: Callable[[Path], object]) -> None:

@@ -1,6 +1,7 @@
 """Static field solutions: flux linkage, torque and rotor force at given angles and currents."""
 
 import math
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,9 +16,9 @@ from faultflux.faults import FaultLike
 from faultflux.fem.backends import field_model
 from faultflux.fem.femm.problem_file import FemmCircuit, femm_problem
 from faultflux.fem.field.model import FORCE, TORQUE, FieldModel, FieldSolution, Numerics
-from faultflux.fem.machines.loading import MachineLike
+from faultflux.fem.machines.loading import MachineLike, machine_files
 from faultflux.fem.machines.winding import lay_out
-from faultflux.files import refuse_existing, written_whole
+from faultflux.files import refuse_existing, refuse_input, written_whole
 from faultflux.simulation.static_field import StaticCase, field_picture
 
 __all__ = ["Solved", "field_picture", "solve"]
@@ -72,7 +73,7 @@ def solve(
     save
         A FEMM file to write for the last point.
     force
-        Replace those files if they exist.
+        Replace those files if they exist. The machine's and the points' own files are never replaced.
     timeout
         s that FEMM may take for one solve.
 
@@ -85,8 +86,8 @@ def solve(
     case = StaticCase(machine, points, faults, short_current)
     with blaming("solve"):
         numerics = Numerics.model_validate({"backend": backend, "mesh_size": mesh_size, "timeout": timeout})
-    for path in filter(None, (plot, save)):
-        refuse_existing(Path(path), force)
+    inputs = machine_files(machine) + ([Path(points)] if isinstance(points, str | Path) else [])
+    _check_outputs([Path(path) for path in (plot, save) if path], inputs, force)
     layout = lay_out(case.machine)
     with threadpool_limits(1):
         if plot:
@@ -100,6 +101,14 @@ def solve(
     shaft_torque = torque + (case.eccentricity.lever(case.machine, case.angles) * pull).sum(axis=1)
     groups = (coil_flux @ layout.in_group.T).reshape(len(table), 3, -1)
     return Solved(coil_flux @ layout.phase_share, shaft_torque, pull, groups)
+
+
+def _check_outputs(outputs: list[Path], inputs: list[Path], force: bool) -> None:
+    if len(set(map(os.path.realpath, outputs))) < len(outputs):
+        raise InputError(f"{outputs[0]}: is named for both plot and save; give each its own file")
+    for path in outputs:
+        refuse_input(path, inputs)
+        refuse_existing(path, force)
 
 
 def _walk(model: FieldModel, case: StaticCase) -> Iterator[FieldSolution]:

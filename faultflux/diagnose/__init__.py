@@ -1,5 +1,6 @@
 """Diagnosing recordings with a trained model."""
 
-from faultflux.diagnose.recordings import UNKNOWN, Diagnosis, diagnose
+from faultflux.diagnose.recordings import Diagnosis, diagnose
+from faultflux.store.dataset import UNKNOWN
 
 __all__ = ["UNKNOWN", "Diagnosis", "diagnose"]

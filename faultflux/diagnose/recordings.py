@@ -17,11 +17,9 @@ from faultflux.importing.inputs import find_files, is_dataset, printable
 from faultflux.importing.recording import naming, read_recording
 from faultflux.store.attributes import plain_attrs
 from faultflux.store.channels import chosen_columns
-from faultflux.store.dataset import Signal, open_dataset
+from faultflux.store.dataset import UNKNOWN, Signal, open_dataset
 from faultflux.train.accepted_inputs import AcceptedInput, accepted_inputs
 from faultflux.train.model_folder import TrainedModel, load_model
-
-UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)

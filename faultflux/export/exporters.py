@@ -10,7 +10,7 @@ import h5py
 
 from faultflux.errors import InputError
 from faultflux.export.image_folder import folder_written_whole, refuse_existing_folder
-from faultflux.files import refuse_existing, written_new
+from faultflux.files import refuse_existing, refuse_input, written_new
 from faultflux.store.dataset import open_dataset
 
 SUFFIXES = (".mat", ".parquet", ".csv")
@@ -59,14 +59,13 @@ def export(source: str | Path, output: str | Path, **options: Any) -> Exported:
     return job(source, output, **options)
 
 
-def _checked_file(output: str | Path, source: str | Path, force: bool) -> Path:
+def _checked_file(output: str | Path, inputs: Sequence[Path], force: bool) -> Path:
     path = Path(output)
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(
             f"{path}: name a .mat, .parquet or .csv file, or for a dataset's images a folder that ends in /"
         )
-    if path.resolve() == Path(source).resolve():
-        raise InputError(f"{path}: is also the input; write to another file")
+    refuse_input(path, inputs)
     refuse_existing(path, force)
     return path
 
@@ -101,7 +100,7 @@ def export_dataset(
     """
     from faultflux.export.run_reader import RunReader
 
-    path = _checked_file(output, data, force)
+    path = _checked_file(output, [Path(data)], force)
     with open_dataset(data) as file:
         runs = RunReader(file, [signal] if isinstance(signal, str) else signal, progress)
         summary = f"{len(runs.names)} run{'s' * (len(runs.names) != 1)}"
@@ -114,7 +113,7 @@ def export_dataset(
 
         from faultflux.export.dataset_tables import DatasetTables
 
-        beside = _checked_file(path.with_suffix(f".runs{path.suffix}"), data, force)
+        beside = _checked_file(path.with_suffix(f".runs{path.suffix}"), [Path(data)], force)
         tables = DatasetTables(runs)
         with written_new(path, force) as samples, written_new(beside, force) as attributes:
             tables.write_runs(attributes)
@@ -230,11 +229,11 @@ def export_flux_map(
     from faultflux.config import blaming
     from faultflux.export import flux_tables
     from faultflux.faults import parse_faults
-    from faultflux.fem import load_machine
     from faultflux.fem.field.model import Numerics
+    from faultflux.fem.machines.loading import load_machine, machine_files
 
     loaded, faults = load_machine(machine), parse_faults(fault)
-    path = _checked_file(output, str(machine), force)
+    path = _checked_file(output, machine_files(machine), force)
     with blaming("export"):
         numerics = Numerics(mesh_size=mesh_size, angle_step=angle_step, current_step=current_step)
     with threadpool_limits(1), blaming(loaded.name):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import h5py
 
 from faultflux.errors import InputError
-from faultflux.files import refuse_existing
+from faultflux.files import refuse_existing, refuse_input
 from faultflux.store.dataset import open_dataset
 from faultflux.studies.runs import Batch
 from faultflux.studies.study import Study, simulation_digest
@@ -25,6 +25,7 @@ class ExistingRuns(NamedTuple):
 
 def already_held(output: Path, study: Study, force: bool) -> ExistingRuns:
     """Refuse an output that is anything but this study, perhaps with fewer motors or classes."""
+    refuse_input(output, study.files)
     if force or not output.is_file() or not h5py.is_hdf5(output):
         refuse_existing(output, force)
         return ExistingRuns()

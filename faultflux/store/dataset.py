@@ -26,6 +26,7 @@ from faultflux.store.migration import DERIVED_FROM, migrated
 
 FORMAT = "faultflux"
 FORMAT_VERSION = 1
+UNKNOWN = "unknown"  # the verdict on a run that fits no class, and so no name for one
 
 
 @dataclass(frozen=True)

@@ -62,12 +62,23 @@ class Operation(Record):
         default=None, description="N·m; opposes positive speed; in torque mode, the torque commanded"
     )
 
+    @property
+    def top_speed(self) -> float:
+        """In rpm, whichever way it turns: the most that any motor can be asked for at any time."""
+        return max(abs(value) for entry in self.speed or () for value in _levels(entry))
+
     def rated(self, speed: float, torque: float) -> "Operation":
         third = speed / 3
         speeds = [third, 2 * third, speed, {"ramp": [third, 2 * third]}, {"ramp": [2 * third, speed]}]
         speeds.append({"ramp": [2 * third, speed * 11 / 10, speed]})
         usual = {"speed": self.speed or speeds, "load": self.load or [torque / 2, torque]}
         return Operation.model_validate({"mode": self.mode, **usual})
+
+
+def _levels(entry: float | Course | Range) -> tuple[float, ...]:
+    if isinstance(entry, Range):
+        return entry.min, entry.max
+    return entry.ramp or entry.steps or () if isinstance(entry, Course) else (entry,)
 
 
 def operating_points(operation: Operation, seed: int, motor: int) -> list[OperatingPoint]:

@@ -1,7 +1,8 @@
 """Loading a study: filling in its defaults, expanding its grids, and refusing what cannot be run."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,11 @@ from faultflux.config import blaming, find_toml, lower_keys, plain, read_toml
 from faultflux.errors import InputError
 from faultflux.faults import Fault, MotorState, nominal_state
 from faultflux.fem import Machine, load_machine
+from faultflux.fem.machines.loading import machine_files
 from faultflux.fem.maps.offsets import LARGEST_OFFSET
 from faultflux.simulation.setup import ControlSettings, NominalDrive, oversampling, running_state
+from faultflux.simulation.timing import PASSBAND
+from faultflux.store.dataset import UNKNOWN
 from faultflux.studies.classes import Variant, grid_size, variants_of
 from faultflux.studies.keys import DriveSettings, StudyKeys
 from faultflux.vibration.keys import Vibration
@@ -34,6 +38,8 @@ class Study:
     """Its machine, with the drive's link voltage, inertia and friction in the rating."""
     sample_rate: float
     """In Hz."""
+    files: tuple[Path, ...] = field(default=(), compare=False)
+    """That it and its machine were read from, and that no output may replace."""
 
     @cached_property
     def variants(self) -> list[Variant]:
@@ -43,12 +49,14 @@ class Study:
             with blaming(f"{self.source}: classes.{label}"):
                 if not label.strip() or not label.isprintable() or len(label) > 100:
                     raise ValueError("a class's name has 1 to 100 printable characters")
+                if label.strip().lower() == UNKNOWN:
+                    raise ValueError("diagnose gives this name to what fits no class; choose another")
                 found += variants_of(label, faults, self.machine, self._state_with)
         return found
 
     def __reduce__(self) -> tuple:
         """Leave the variants behind: there may be many, and a worker is sent its own."""
-        return Study, (self.source, self.keys, self.machine, self.sample_rate)
+        return Study, (self.source, self.keys, self.machine, self.sample_rate, self.files)
 
     @property
     def nominal(self) -> NominalDrive:
@@ -117,17 +125,22 @@ def load_study(study: StudyLike = "default", **changes: Any) -> Study:
     InputError
         If the study cannot be run. The message names the file, the key and the cause.
     """
+    source, folder, files = "study", Path(), []
     if isinstance(study, Study):
-        return load_study(dict(study.keys), **changes) if changes else study
-    source, folder = "study", Path()
-    if not isinstance(study, Mapping):
+        if not changes:
+            return study
+        files, study = list(study.files), dict(study.keys)
+    elif not isinstance(study, Mapping):
         path = find_toml(study, "studies")
-        source, folder, study = str(study), path.parent, read_toml(path)
+        source, folder, files, study = str(study), path.parent, [path], read_toml(path)
+        if not study:
+            raise InputError(f"{source}: is empty; `faultflux show default` prints a study to start from")
     with blaming(source):
         keys = StudyKeys.model_validate(plain(lower_keys(study) | changes))
+    folder = Path() if "machine" in changes else folder
     with blaming(f"{source}: machine"):
-        machine = load_machine(keys.machine, Path() if "machine" in changes else folder)
-    loaded = _with_defaults(source, keys, machine)
+        machine = load_machine(keys.machine, folder)
+    loaded = _with_defaults(source, keys, machine, files + machine_files(keys.machine, folder))
     _check_size(loaded)
     variants = loaded.variants
     with blaming(source):
@@ -141,7 +154,7 @@ def _control_settings(drive: DriveSettings) -> ControlSettings:
     return ControlSettings(drive.pwm_frequency, drive.strategy, current_bandwidth, speed_bandwidth)
 
 
-def _with_defaults(source: str, keys: StudyKeys, machine: Machine) -> Study:
+def _with_defaults(source: str, keys: StudyKeys, machine: Machine, files: list[Path]) -> Study:
     given = keys.drive.model_dump(include={"dc_link", "inertia", "friction"}, exclude_none=True)
     installed = machine.model_copy(update={"rating": machine.rating.model_copy(update=given)})
     sample_rate = keys.sample_rate or keys.drive.pwm_frequency
@@ -154,7 +167,8 @@ def _with_defaults(source: str, keys: StudyKeys, machine: Machine) -> Study:
     if keys.vibration or "vibration" in keys.record:
         record = tuple(dict.fromkeys([*keys.record, "vibration"]))
         filled |= {"vibration": keys.vibration or Vibration(), "record": record}
-    return Study(source, keys.model_copy(update=filled), installed, sample_rate)
+    read = tuple(path.absolute() for path in files)
+    return Study(source, keys.model_copy(update=filled), installed, sample_rate, read)
 
 
 def _check_size(study: Study) -> None:
@@ -179,10 +193,28 @@ def _check(study: Study, variants: list[Variant]) -> None:
         )
     if study.samples < 1:
         raise ValueError("duration: is shorter than one sample")
+    _check_rates(study)
     if "neutral_voltage" in keys.record and study.machine.winding.connection == "delta":
         raise ValueError("record: a delta winding has no neutral point")
     for variant in variants:
         if variant.latest_onset >= keys.duration:
             raise ValueError(
                 f"classes.{variant.label}: onset: is not within the duration of {keys.duration:g} s"
+            )
+
+
+def _check_rates(study: Study) -> None:
+    """The inverter must make the fundamental, and the recording keep it, at the highest speed of any run."""
+    speed, share = study.keys.operation.top_speed, PASSBAND / 2
+    fundamental = speed / 60 * study.machine.pole_pairs
+    least = math.ceil(fundamental / share - 1e-6)
+    for key, rate, loses in (
+        ("drive.pwm_frequency", study.keys.drive.pwm_frequency, "the inverter cannot make"),
+        ("sample_rate", study.sample_rate, "the anti-alias filter would remove"),
+    ):
+        if rate < least:
+            raise ValueError(
+                f"{key}: at {rate:.0f} Hz, {loses} the fundamental, which is {fundamental:.6g} Hz at the top "
+                f"operation.speed of {speed:.10g} rpm; it may be at most {share:g} of this rate, so give "
+                f"{least} Hz or more, or lower the speed"
             )

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from faultflux.cli import main
+from faultflux.config import builtin_text
 from faultflux.solve import solve
 
 POINTS = [[0, 10.5, -5, -5.5], [7.25, -1e-3, 4, -4]]
@@ -64,6 +65,7 @@ def test_bad_points_name_the_file_and_the_cause(capsys, tmp_path, text, message)
         (["eccentricity=0.1"], "did you mean"),
         (["demagnetization=0.1, poles=[99]"], "only 8 poles"),
         (["demagnetization=[0.1, 0.2]"], "valid number"),
+        (["turn_short=0.0005"], "turn_short: shorts less than one"),
         (["demagnetization 0.1"], "Expected '='"),
     ],
 )
@@ -77,3 +79,31 @@ def test_a_picture_is_drawn_and_never_overwritten(tmp_path):
     assert main(command) == 0
     assert (tmp_path / "field.png").stat().st_size > 100_000
     assert main(command) == 2
+
+
+def test_a_share_of_a_phase_is_rounded_to_whole_turns():
+    asked, whole = (
+        solve("ipm-9s8p", POINTS[0], fault, short_current=50)
+        for fault in ("turn_short=0.03", "shorted_turns=2")
+    )
+    np.testing.assert_array_equal(asked.flux_linkage, whole.flux_linkage)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("solve mine.csv --save new/../mine.csv", "is also the input"),
+        ("solve mine.csv --points points.png --save ./points.png", "is also the input"),
+        ("solve mine.csv --points points.png --plot points.png", "is also the input"),
+        ("solve mine.csv --plot both.png --save new/../both.png", "both plot and save"),
+        ("export mine.csv -o new/../mine.csv", "is also the input"),
+    ],
+)
+def test_no_output_replaces_an_input(tmp_path, monkeypatch, capsys, command, message):
+    files = {"mine.csv": builtin_text("ipm-9s8p").encode(), "points.png": b"angle,ia,ib,ic\n0,0,0,0"}
+    monkeypatch.chdir(tmp_path)
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    assert main([*command.split(), "--force"]) == 2
+    assert message in capsys.readouterr().err
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rig import COARSE, contents, run_study, values
+from rig import COARSE, contents, orders, run_study, values
 
 from faultflux import InputError
 from faultflux.cli import main
@@ -102,6 +102,58 @@ def test_an_existing_file_is_kept(study, tmp_path):
     (tmp_path / "data.h5").write_text("mine")
     assert main(["generate", str(study), "-o", str(tmp_path / "data.h5")]) == 2
     assert (tmp_path / "data.h5").read_text() == "mine"
+
+
+@pytest.mark.parametrize("own", ["study.toml", "mine.toml"])
+@pytest.mark.parametrize("spelling", ["{}", "new/../{}", "linked/{}", "soft.h5", "hard.h5"])
+def test_no_output_replaces_the_study_or_its_machine(tmp_path, monkeypatch, capsys, own, spelling):
+    texts = {"study.toml": "machine = 'mine.toml'" + SMALL, "mine.toml": builtin_text("ipm-9s8p")}
+    monkeypatch.chdir(tmp_path)
+    for name, text in texts.items():
+        (tmp_path / name).write_bytes(text.encode())
+    try:
+        (tmp_path / "linked").symlink_to(tmp_path)
+        (tmp_path / "soft.h5").symlink_to(own)
+        (tmp_path / "hard.h5").hardlink_to(own)
+    except OSError:
+        pytest.skip("this account may not make links")
+    output = spelling.format(own)
+    for options in ([], ["--force"], ["--force", "--dry-run"]):
+        assert main(["generate", str(tmp_path / "study.toml"), "-o", output, *options]) == 2
+        assert "is also the input" in capsys.readouterr().err
+    with pytest.raises(InputError, match="is also the input"):
+        generate(load_study("study.toml"), output, force=True, motors=1)
+    assert {name: (tmp_path / name).read_bytes().decode() for name in texts} == texts
+
+
+def test_the_lowest_sample_rate_keeps_the_fundamental():
+    lowest, usual = (run_study(mode="torque", sample_rate=rate, solver=COARSE) for rate in (500, 10_000))
+    assert abs(orders(lowest, [4])) == pytest.approx(abs(orders(usual, [4])), rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("machine", "series", "share", "turns"),
+    [
+        ("ipm-9s8p", 78, 0, 0),
+        ("ipm-9s8p", 78, 1 / 78, 1),
+        ("ipm-9s8p", 78, 0.019, 1),
+        ("ipm-9s8p", 78, 0.1, 8),
+        ("ipm-12s10p", 92, 0.3, 27),  # 28 would be past the limit
+        ("ipm-36s6p", 88, 0.1, 9),  # of one of three branches
+    ],
+)
+def test_a_short_is_of_whole_turns_and_stores_its_true_severity(machine, series, share, turns):
+    study = load_study({"machine": machine, "classes": {"x": [{"turn_short": share}]}})
+    setup, _, attrs = draw_batch(study, next(batches(study)))
+    assert attrs["severity"] == attrs["turn_short"] == turns / series
+    assert attrs["turn_short_shorted_turns"] == turns
+    assert setup.state_at(0).shorts[0].share.sum() * study.machine.winding.turns == pytest.approx(turns)
+
+
+def test_the_builtin_sweep_has_twenty_severities_of_each_fault():
+    study = load_study("severity-sweep", motors=1)
+    drawn = [draw_batch(study, batch).attributes for batch in batches(study)]
+    assert len({(attrs["label"], attrs["severity"]) for attrs in drawn}) == 1 + 4 * 20
 
 
 def test_a_motor_is_the_same_in_every_class_and_motors_differ():
@@ -203,6 +255,21 @@ def test_sensor_errors_act_through_the_loop():
         ("[classes]\nA = [{ static_eccentricity = { min = 0.3, max = 0.1 } }]", "above max"),
         ("[classes]\nA = [{ turn_short = 0.1, coil = 4 }]", "coil: .*only 3"),
         ("[classes]\nA = [{ shorted_turns = 40 }]", "shorted_turns"),
+        ("[classes]\nA = [{ turn_short = 0.0005 }]", "classes.A: turn_short: .*one of the 78 .*give 0.0129"),
+        ("[classes]\nA = [{ turn_short = [0, 0.01, 0.1] }]", "turn_short: shorts less than one"),
+        ("[classes]\nA = [{ turn_short = { min = 0, max = 0.1 } }]", "turn_short: .*drawn range"),
+        ("[classes]\nA = [{ turn_short = { min = 0.01, max = 0.1 } }]", "turn_short: .*drawn range"),
+        ("[classes]\nunknown = []", "classes.unknown: diagnose gives this name"),
+        ("[classes]\n' Unknown' = []", "diagnose gives this name"),
+        ("", "is empty"),
+        ("\n# motors = 2\n", "is empty"),
+        ("sample_rate = 549", "sample_rate: .*220 Hz .*3300 rpm.*give 550 Hz"),
+        ("sample_rate = 499\noperation.speed = [100, -3000]", "sample_rate: .*200 Hz"),
+        ("sample_rate = 499\noperation.speed = { ramp = [100, 3000, 100] }", "sample_rate: .*200 Hz"),
+        ("sample_rate = 499\noperation.speed = { steps = [100, -3000] }", "sample_rate: .*200 Hz"),
+        ("sample_rate = 499\noperation.speed = { min = -3000, max = 100 }", "sample_rate: .*200 Hz"),
+        ("drive.pwm_frequency = 500", "drive.pwm_frequency: .*cannot make the fundamental"),
+        ("sample_rate = 1e5\noperation.speed = 300_000", "drive.pwm_frequency: .*20000 Hz"),
         ("[classes]\nA = [{ turn_short = 0.1, onset = 2 }]", "onset"),
     ],
 )

@@ -42,3 +42,8 @@ def load_machine(machine: MachineLike, relative_to: Path = Path()) -> Machine:
         lay_out(checked)
         draw(checked)
     return checked
+
+
+def machine_files(machine: MachineLike, relative_to: Path = Path()) -> list[Path]:
+    """The file that `load_machine` reads with these arguments, if it reads one."""
+    return [find_toml(machine, "machines", relative_to)] if isinstance(machine, str | Path) else []
