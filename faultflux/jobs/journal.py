@@ -5,10 +5,13 @@ checksum, and the output is copied together from those.
 """
 
 import contextlib
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import h5py
 
 from faultflux.cache import digest
 from faultflux.files import locked_folder, written_whole
@@ -30,28 +33,28 @@ class Journal:
         return self.folder / f"{self._study[:8]}-{digest(self._study, batch)}.part"
 
     def keep(self, batch: Batch, image: bytes) -> None:
-        with self.blaming_the_disk(), written_whole(self.path(batch)) as draft, draft.open("wb") as file:
+        with self.naming_the_output(), written_whole(self.path(batch)) as draft, draft.open("wb") as file:
             file.write(image)
             file.write(zlib.crc32(image).to_bytes(CHECKSUM))
 
     def has(self, batch: Batch) -> bool:
-        """False for a part that a crash has damaged. HDF5 does not mind the checksum after its end."""
+        """False for a part that a crash has damaged, or that was bad when it was written."""
         path = self.path(batch)
         content = memoryview(path.read_bytes() if path.exists() else b"")
         whole = zlib.crc32(content[:-CHECKSUM]).to_bytes(CHECKSUM) == content[-CHECKSUM:]
-        return len(content) > CHECKSUM and whole
+        return len(content) > CHECKSUM and whole and _opens(path)
 
     def forget(self, batches: list[Batch]) -> None:
         with ThreadPoolExecutor(4) as threads:
             list(threads.map(_remove, [map(self.path, batches[first::4]) for first in range(4)]))
 
     @contextlib.contextmanager
-    def blaming_the_disk(self) -> Iterator[None]:
+    def naming_the_output(self) -> Iterator[None]:
         try:
             yield
         except (OSError, RuntimeError) as error:  # h5py raises either
             raise OSError(
-                f"{self._output}: could not be written; is the disk full? The finished runs are kept, and "
+                f"{self._output}: could not be written ({_cause(error)}). The finished runs are kept, and "
                 "the same command goes on from them"
             ) from error
 
@@ -67,6 +70,22 @@ class Journal:
 
     def _remove_drafts(self) -> None:
         _remove(self.folder.glob("*.draft*"))
+
+
+def _opens(part: Path) -> bool:
+    """HDF5 does not mind the checksum after a part's end."""
+    try:
+        h5py.File(part, "r", locking=False).close()
+    except OSError:
+        return False
+    return True
+
+
+def _cause(error: Exception) -> str:
+    """The system's own words, which HDF5 buries in a dump of its state."""
+    if buried := re.search(r"error message = '([^']+)'", str(error)):
+        return buried[1]
+    return str(error)
 
 
 def _remove(paths: Iterable[Path]) -> None:

@@ -60,9 +60,9 @@ class Output:
             yield
             return
         draft = self.journal.draft
-        if self._held != ExistingRuns():
-            shutil.copyfile(self.path, draft)
-        with self.journal.blaming_the_disk():
+        with self.journal.naming_the_output():
+            if self._held != ExistingRuns():
+                shutil.copyfile(self.path, draft)
             self._file = start_dataset(draft, locking=False)
         try:
             study = json.dumps(self._study.resolved())
@@ -70,10 +70,13 @@ class Output:
             with _flushing(draft):
                 yield
                 self._copy_ready()
-        finally:
-            with self.journal.blaming_the_disk():
+        except BaseException:
+            with contextlib.suppress(OSError, RuntimeError):  # the first error is the cause
                 self._file.close()
-        _flush(draft)  # the parts may go only once this is safe
+            raise
+        with self.journal.naming_the_output():
+            self._file.close()
+            _flush(draft)  # the parts may go only once this is safe
         if not self._force and self._state() != self._found:
             raise InputError(f"{self.path}: another program has written it meanwhile; move it, and repeat")
         draft.replace(self.path)
@@ -87,7 +90,7 @@ class Output:
 
     def _copy_ready(self, most: float = float("inf")) -> None:
         while self._uncopied and id(self._uncopied[0]) not in self._awaited and (most := most - 1) >= 0:
-            with self.journal.blaming_the_disk():
+            with self.journal.naming_the_output():
                 copy_runs(self.journal.path(self._uncopied.popleft()), self._file)
 
     def _state(self) -> tuple[int, int] | None:

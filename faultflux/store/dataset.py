@@ -6,8 +6,8 @@
 /failed/<name>        the attrs of a run that was left out, and its `reason`
 """
 
+import io
 import json
-import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -96,12 +96,11 @@ def _run_layout() -> h5py.h5p.PropGCID:
 
 
 def runs_as_image(runs: Iterable[Run]) -> bytes:
-    """The bytes of a dataset that holds these runs."""
-    with start_dataset(uuid.uuid4().hex, driver="core", backing_store=False) as file:
+    """The bytes of a dataset that holds these runs. HDF5 1.14's image of an open file has a bad checksum."""
+    with start_dataset(image := io.BytesIO()) as file:
         for run in runs:
             write_run(file, run)
-        file.flush()
-        return file.id.get_file_image()
+    return image.getvalue()
 
 
 def copy_runs(source: Path, file: h5py.File) -> None:
@@ -163,7 +162,7 @@ def write_blocks(
     group[signal] = array
 
 
-def start_dataset(path: str | Path, **options: Any) -> h5py.File:
+def start_dataset(path: str | Path | io.BytesIO, **options: Any) -> h5py.File:
     """Open a dataset for adding runs; a new one if there is none."""
     file = h5py.File(path, "a", libver=("v108", "v108"), **options)  # what MATLAB's h5read opens
     file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, faultflux_version=__version__)

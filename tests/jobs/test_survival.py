@@ -1,5 +1,6 @@
 """A job that is stopped in any way goes on, and gives the file of an unbroken one."""
 
+import errno
 import os
 import random
 import signal
@@ -16,6 +17,7 @@ from faultflux import InputError
 from faultflux.cli import main
 from faultflux.generate import dry_run, generate
 from faultflux.jobs import journal, output
+from faultflux.store.dataset import runs_as_image
 from faultflux.studies.runs import run_batch
 
 posix = pytest.mark.skipif(os.name == "nt", reason="sends signals or sets limits that Windows lacks")
@@ -82,7 +84,8 @@ def test_a_dead_worker_is_replaced(fleet, unbroken, tmp_path):
 def test_a_full_disk_loses_no_run(fleet, unbroken, tmp_path):
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({len(unbroken) // 2},) * 2)"
     job = start(fleet, tmp_path / "data.h5", 1, limit)
-    assert b"OSError" in job.communicate()[1].splitlines()[-1]
+    last_line = job.communicate()[1].decode().splitlines()[-1]
+    assert last_line.startswith("OSError") and f"be written ({os.strerror(errno.EFBIG)})" in last_line
     assert job.returncode == 1
     assert not (tmp_path / "data.h5").exists()
     assert generate(fleet, tmp_path / "data.h5", jobs=1).reused >= 10
@@ -94,6 +97,19 @@ def test_a_job_that_cannot_fit_is_refused_at_once(fleet, tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"the job needs .* GB"):
         generate(fleet, tmp_path / "data.h5")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_part_that_was_bad_when_written_is_run_again(fleet, unbroken, tmp_path, monkeypatch):
+    def with_a_bad_checksum(runs):
+        image = bytearray(runs_as_image(runs))
+        image[44] ^= 1  # of HDF5's superblock
+        return bytes(image)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=r"could not be written \(.*checksum"):
+        patch.setattr("faultflux.generate.runs_as_image", with_a_bad_checksum)
+        generate(fleet, tmp_path / "data.h5", jobs=1)
+    assert parts(tmp_path / "data.h5")
+    assert generate(fleet, tmp_path / "data.h5", jobs=1).path.read_bytes() == unbroken
 
 
 def test_a_damaged_part_is_run_again(fleet, unbroken, tmp_path, monkeypatch):
