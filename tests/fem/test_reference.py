@@ -160,6 +160,29 @@ def test_a_dead_femm_is_a_time_out(wine):
     assert time.monotonic() - start < 50
 
 
+STAND_IN_FEMM = """
+import pathlib, sys, time
+assert sys.argv[2:] == ["-filelink"]
+call, answer = (pathlib.Path(sys.argv[1]).with_name(name) for name in ("ifile.txt", "ofile.txt"))
+while True:
+    if call.exists() and (text := call.read_text()):
+        call.unlink()
+        answer.with_suffix(".draft").write_text("[ 0 0 0 ]" if "circuit" in text else "[ 7 ]")
+        answer.with_suffix(".draft").rename(answer)
+    time.sleep(0.001)
+"""
+
+
+@posix
+def test_femm_may_be_in_a_relative_folder_with_a_space(wine, monkeypatch, tmp_path):
+    (tmp_path / "stand_in.py").write_text(STAND_IN_FEMM)
+    wine(f'"{sys.executable}" "{tmp_path}/stand_in.py" "$@"')
+    (tmp_path / "Program Files (x86)").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FAULTFLUX_FEMM", "Program Files (x86)")
+    assert solve("ipm-9s8p", [0, 0, 0, 0], backend="femm", timeout=30).torque[0] == 7
+
+
 @posix
 def test_a_missing_femm_says_what_to_install(wine, monkeypatch, tmp_path):
     wine("true")

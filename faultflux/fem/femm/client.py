@@ -5,6 +5,7 @@ which the back end can end. Usage: client.py FEMM_FOLDER CIRCUITS ROTOR_GROUP FI
 """
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -14,6 +15,12 @@ TORQUE, FORCE_X, FORCE_Y = 22, 18, 19  # FEMM's weighted stress tensor integrals
 def main(folder: str, circuits: str, rotor_group: str, *files: str) -> None:
     import femm
 
+    def start_under_wine(command: str) -> None:
+        """pyfemm gives a shell both paths without quotes, which fails on one such as `Program Files`."""
+        program = femm.ifile.removesuffix("ifile.txt") + "femm.exe"
+        subprocess.Popen([command.removesuffix(f" {program} -filelink &"), program, "-filelink"])
+
+    femm.os.system = start_under_wine
     femm.openfemm(1, femmpath=folder)
     try:
         results = []

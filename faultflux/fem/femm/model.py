@@ -84,12 +84,7 @@ class FemmModel:
                 Path(name, file).write_text(
                     femm_problem(self._machine, point, windings, self._numerics.mesh_size)
                 )
-            arguments = [
-                os.environ.get("FAULTFLUX_FEMM", ""),
-                str(len(self._blocks)),
-                str(ROTOR_GROUP),
-                *files,
-            ]
+            arguments = [_femm_folder(), str(len(self._blocks)), str(ROTOR_GROUP), *files]
             results = _run_client(Path(name), arguments, self._numerics.timeout * len(points))
         solutions = []
         for point, row in zip(points, np.array(results)):
@@ -97,6 +92,12 @@ class FemmModel:
             row[TORQUE] -= (centre.conjugate() * force).imag  # FEMM takes torque about the origin
             solutions.append(FieldSolution(row[: len(self._blocks)] @ self._blocks, row[TORQUE_AND_FORCE]))
         return solutions
+
+
+def _femm_folder() -> str:
+    """In full, since the client runs in another folder. Empty, it lets pyfemm look in the usual places."""
+    folder = os.environ.get("FAULTFLUX_FEMM", "")
+    return folder and str(Path(folder).expanduser().absolute())
 
 
 def _run_client(folder: Path, arguments: list[str], timeout: float) -> list[list[float]]:
