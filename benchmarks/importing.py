@@ -34,6 +34,9 @@ from faultflux.datasets import import_recordings, read_recording
 
 RATE = 20000  # Hz
 AXES = "xyz"
+# pyuff 2.5, the last for Python 3.11, has only the older names.
+READ_UFF = getattr(pyuff.UFF, "read_datasets", None) or pyuff.UFF.read_sets
+WRITE_UFF = getattr(pyuff.UFF, "write_datasets", None) or pyuff.UFF.write_sets
 
 
 def write_text(path, values, header, separator):
@@ -71,7 +74,7 @@ def write_uff(path, values):
     common |= {"x": np.arange(len(values)) / RATE, "abscissa_spacing": 1, "abscissa_spec_data_type": 17}
     common |= {"ordinate_spec_data_type": 12, "orddenom_spec_data_type": 0}
     sets = [common | {"rsp_dir": number, "data": v.copy()} for number, v in enumerate(values.T, 1)]
-    pyuff.UFF(str(path)).write_sets(sets, "overwrite")
+    WRITE_UFF(pyuff.UFF(str(path)), sets, "overwrite")
 
 
 def write_hdf5(path, values):
@@ -116,7 +119,7 @@ FORMATS = {
         "npTDMS": lambda path: [channel[:] for channel in TdmsFile.read(path)["run"].channels()],
     }),
     "uff": (".uff", 1 / 8, write_uff, {
-        "pyuff": lambda path: [function["data"] for function in pyuff.UFF(str(path)).read_sets()],
+        "pyuff": lambda path: [function["data"] for function in READ_UFF(pyuff.UFF(str(path)))],
     }),
     "wav": (".wav", 2, lambda path, values: soundfile.write(path, values / 8, RATE, "PCM_24"), {
         "soundfile": lambda path: [soundfile.read(path, dtype="float32")[0]],

@@ -23,38 +23,56 @@ def run(machine, drive, *wanted, law=None, **options):
     ).log
 
 
-def test_currents_match_motulator_for_the_same_switching(machine):
-    from motulator.common.control import PWM
-    from motulator.drive import model
-    from motulator.drive.utils import SynchronousMachinePars
+class Replay:
+    """A controller for motulator that repeats our voltages, each for both halves of a carrier period."""
 
+    def __init__(self, voltages, period):
+        from motulator.common.control import PWM
+
+        self.duties = iter(np.repeat([PWM().duty_ratios(u, 320.0) for u in voltages], 2, axis=0))
+        self.period = period
+
+    def __call__(self, _):
+        return self.period / 2, next(self.duties)
+
+    def get_enable(self):
+        return True
+
+    def post_process(self):
+        pass
+
+
+def motulator_currents(machine, speed, first_current, voltages):
+    """Times and current vectors. Python 3.11 gets motulator 0.5, and later ones its present interface."""
+    from motulator.drive import model, utils
+
+    is_early = hasattr(utils, "SynchronousMachinePars")
+    constants = (utils if is_early else model).SynchronousMachinePars(
+        n_p=machine.pole_pairs, R_s=machine.resistance, L_d=machine.l_d, L_q=machine.l_q, psi_f=machine.flux
+    )
+    flux = machine.flux + machine.l_d * first_current.real + 1j * machine.l_q * first_current.imag
+    rotor = model.ExternalRotorSpeed(lambda t: speed + 0 * t)
+    replay, end = Replay(voltages, machine.period), (len(voltages) - 1) * machine.period
+    if is_early:
+        motor = model.SynchronousMachine(constants, psi_s0=flux)
+        peer = model.Drive(model.VoltageSourceConverter(320.0), motor, rotor)
+        peer.pwm, peer.delay = model.CarrierComparison(N=2**24), lambda duties: duties
+        model.Simulation(peer, replay).simulate(end)
+        return motor.data.t, motor.data.i_ss
+    motor = model.SynchronousMachine(constants)
+    motor.state.psi_s_dq = flux
+    converter = model.VoltageSourceConverter(320.0, model.CarrierComparison(delay=0, N=2**24))
+    found = model.Simulation(model.Drive(motor, rotor, converter), replay, show_progress=False).simulate(end)
+    return found.mdl.t, found.mdl.machine.i_s_ab
+
+
+def test_currents_match_motulator_for_the_same_switching(machine):
     speed, samples = 250.0, 20
     torque = np.repeat([3.0, 12.0, -8.0], 100)
     log = run(machine, machine.drive(imposed=True), speed, torque, samples=samples)
     ours = space_vector(log.ripple @ machine.circuit.terminals.T)
-
-    class Replay:
-        duties = iter(np.repeat([PWM().duty_ratios(u, 320.0) for u in log.samples["voltage"]], 2, axis=0))
-
-        def __call__(self, _):
-            return machine.period / 2, next(self.duties)
-
-        def post_process(self):
-            pass
-
-    constants = SynchronousMachinePars(
-        n_p=machine.pole_pairs, R_s=machine.resistance, L_d=machine.l_d, L_q=machine.l_q, psi_f=machine.flux
-    )
-    start = machine.flux + machine.l_d * ours[0].real + 1j * machine.l_q * ours[0].imag
-    peer = model.Drive(
-        model.VoltageSourceConverter(320.0),
-        model.SynchronousMachine(constants, psi_s0=start),
-        model.ExternalRotorSpeed(lambda t: speed + 0 * t),
-    )
-    peer.pwm, peer.delay = model.CarrierComparison(N=2**24), lambda duties: duties
-    model.Simulation(peer, Replay()).simulate(t_stop=298 * machine.period)
     times = np.arange(297 * samples) * machine.period / samples
-    theirs = np.interp(times, peer.machine.data.t, peer.machine.data.i_ss)
+    theirs = np.interp(times, *motulator_currents(machine, speed, ours[0], log.samples["voltage"]))
     error, ripple = abs(ours[: len(times)] - theirs), abs(np.diff(theirs[: 50 * samples], 2))
     assert error.max() < 0.005 * abs(theirs).max()
     assert error[::samples].max() < 0.0005 * abs(theirs).max()

@@ -54,12 +54,15 @@ def test_motulator_imports_it(path):
     from motulator.drive import utils
 
     imported = utils.import_syre_data(path)
-    current, flux, torque = (x[-8, 12] for x in (imported.i_s, imported.psi_s, imported.tau_M))
+    suffix = "_dq" if hasattr(imported, "i_s_dq") else ""  # motulator 0.5 has none
+    currents, fluxes = (getattr(imported, name + suffix) for name in ("i_s", "psi_s"))
+    place = np.unravel_index(abs(currents - (-0.4 + 0.65j) * currents.imag.max()).argmin(), currents.shape)
+    current, flux, torque = (x[place] for x in (currents, fluxes, imported.tau_M))
     assert current.real < -5 and current.imag > 10
     expected_flux, expected_torque = solved(SMALL, current, np.arange(12) * 15 / 12)
     assert flux == pytest.approx(expected_flux.mean(), rel=5e-3)
     assert torque == pytest.approx(expected_torque.mean(), rel=5e-3)
-    by_flux = 1.5 * 4 * (imported.i_s * imported.psi_s.conj()).imag
+    by_flux = 1.5 * 4 * (currents * fluxes.conj()).imag
     np.testing.assert_allclose(by_flux, imported.tau_M, atol=0.01 * imported.tau_M.max())
 
 

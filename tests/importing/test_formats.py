@@ -204,7 +204,8 @@ def write_uff(path, **changes):
         } | changes
         for direction, values in enumerate(VALUES.T, 1)
     ]  # fmt: skip
-    pyuff.UFF(str(path)).write_sets(functions, "overwrite")
+    file = pyuff.UFF(str(path))
+    (getattr(file, "write_datasets", None) or file.write_sets)(functions, "overwrite")
     return path
 
 

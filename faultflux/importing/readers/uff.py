@@ -24,10 +24,14 @@ def read(path: Path) -> list[Channel]:
     if not ending.endswith(b"    -1"):  # pyuff would drop the last data set without a word
         raise InputError("is cut off, or not a universal file: it does not end with -1")
     uff = UFF(str(path))
-    places = [int(place) for place in np.flatnonzero(np.asarray(uff.get_set_types()) == 58)]
+    if hasattr(uff, "read_datasets"):
+        types, read_set = uff.get_dataset_types(), uff.read_datasets
+    else:  # pyuff 2.5, the last for Python 3.11
+        types, read_set = uff.get_set_types(), uff.read_sets
+    places = [int(place) for place in np.flatnonzero(np.asarray(types) == 58)]
     if not places:
         raise InputError("holds no data set 58, in which universal files keep time records")
-    functions = [_trimmed(uff.read_sets(place), place) for place in places]
+    functions = [_trimmed(read_set(place), place) for place in places]
     titles = Counter(function["id1"] for function in functions)
     return [channel for function in functions for channel in _channels(function, titles[function["id1"]] > 1)]
 
