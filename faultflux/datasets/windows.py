@@ -129,9 +129,24 @@ class Windows:
         )
 
     def joined(self, *others: "Windows") -> "Windows":
-        """These windows followed by other selections of the same dataset."""
+        """These windows followed by other selections of the same dataset, which were cut alike."""
+        for other in others:
+            if other.reader is not self.reader:
+                self._require_alike(other)
         run, start, labels = map(np.concatenate, zip(*((w.run, w.start, w.labels) for w in (self, *others))))
         return dataclasses.replace(self, run=run, start=start, labels=labels)
+
+    def _require_alike(self, other: "Windows") -> None:
+        """A window is a run's number and a first sample, which mean something else in another file."""
+        if not other.path.samefile(self.path) or other.run_values("run") != self.run_values("run"):
+            raise InputError(
+                f"{other.path}: its windows cannot be joined to those of another dataset, {self.path}; "
+                "concatenate their `arrays()` instead"
+            )
+        for field in dataclasses.fields(Windowing):
+            ours, theirs = (getattr(each.windowing, field.name) for each in (self, other))
+            if ours != theirs and field.name != "hop":
+                raise InputError(f"windows with {field.name} {ours} and {theirs} cannot be joined")
 
     def read(self) -> np.ndarray:
         """All these windows, as (n, channels, length) in float32."""

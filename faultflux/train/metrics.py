@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from faultflux.datasets.windows import Windows
+from faultflux.errors import InputError
 
 METRICS = ("accuracy", "precision", "recall", "f1")
 _CONDITIONS = ("operating_point", "speed", "load", "severity", "motor")
@@ -75,7 +76,13 @@ def evaluate(windows: Windows, probabilities: np.ndarray) -> dict[str, Any]:
         ``by_window`` and ``by_run`` each hold ``accuracy``, ``precision``, ``recall`` and ``f1``, from 0
         to 1, with their ``intervals``, the ``count`` and the ``confusion`` matrix. The other keys are
         ``intervals_over``, ``chance``, ``by_condition`` and, for images, ``image_accuracy``.
+
+    Raises
+    ------
+    InputError
+        If the probabilities have another shape, or one is not finite.
     """
+    probabilities = _checked(windows, np.asarray(probabilities))
     classes, truth = len(windows.classes), windows.labels
     pooled = by_window(probabilities)
     predicted = pooled.argmax(axis=1)
@@ -101,6 +108,21 @@ def evaluate(windows: Windows, probabilities: np.ndarray) -> dict[str, Any]:
     if probabilities.ndim == 3:
         result["image_accuracy"] = float(np.mean(probabilities.argmax(axis=2) == truth[:, None]))
     return result
+
+
+def _checked(windows: Windows, probabilities: np.ndarray) -> np.ndarray:
+    """The greatest of a row with a NaN would be its first class, which scores as a guess does."""
+    count, classes, shape = len(windows), len(windows.classes), probabilities.shape
+    if not count:
+        raise InputError("windows: there are none to score")
+    if len(shape) not in (2, 3) or (shape[0], shape[-1]) != (count, classes) or not probabilities.size:
+        raise InputError(f"probabilities: expected ({count}, {classes}) for these windows, not {shape}")
+    if not (finite := np.isfinite(probabilities).reshape(count, -1).all(axis=1)).all():
+        raise InputError(
+            f"probabilities: {count - finite.sum()} of {count} windows have a NaN or an infinity, first "
+            f"window {finite.argmin()}"
+        )
+    return probabilities
 
 
 def _by_condition(windows: Windows, right: np.ndarray) -> dict[str, list[dict[str, Any]]]:

@@ -127,3 +127,14 @@ def test_a_replaced_file_is_noticed(tmp_path):
     fleet(tmp_path / "other.h5", motors=6).replace(tmp_path / "data.h5")
     with pytest.raises(InputError, match="changed while"):
         windows.read()
+
+
+def test_only_windows_of_one_file_that_were_cut_alike_are_joined(tmp_path):
+    first, second = (fleet(tmp_path / name) for name in ("a.h5", "b.h5"))
+    windows, closer = load_windows(first, 250, 250), load_windows(first, 250, 100)
+    np.testing.assert_array_equal(windows.joined(closer).read(), np.vstack([windows.read(), closer.read()]))
+    with pytest.raises(InputError, match=r"b\.h5: .* another dataset, .*a\.h5"):
+        windows.joined(load_windows(second, 250, 250))
+    for key, value in ("length", 200), ("channels", ["c", "b", "a"]):
+        with pytest.raises(InputError, match=f"with {key} .* cannot be joined"):
+            windows.joined(load_windows(first, **{"length": 250, key: value}))

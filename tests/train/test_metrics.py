@@ -6,6 +6,7 @@ from scipy import stats
 from sklearn import metrics
 from train.stand_ins import fleet
 
+from faultflux import InputError
 from faultflux.datasets.windows import load_windows
 from faultflux.train.metrics import confusion_matrix, evaluate, intervals, scores
 
@@ -43,3 +44,19 @@ def test_windows_runs_and_operating_points_are_scored_apart(tmp_path):
         (2000, 0.75),
     ]
     assert result["intervals_over"] == {"unit": "motor", "count": 5}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda right: right * np.nan, "80 of 80 windows have a NaN"),
+        (lambda right: np.vstack([right[:-1], [0, np.inf]])[:, None], "1 of 80 .* window 79"),
+        (lambda right: right[1:], r"expected \(80, 2\)"),
+        (lambda right: right[:, :1], r"expected \(80, 2\)"),
+        (lambda right: right.argmax(axis=1), r"expected \(80, 2\)"),
+    ],
+)
+def test_what_cannot_be_probabilities_gets_no_score(tmp_path, spoil, cause):
+    windows = load_windows(fleet(tmp_path / "data.h5"), 250, 250)
+    with pytest.raises(InputError, match=cause):
+        evaluate(windows, spoil(np.eye(2)[windows.labels]))
