@@ -3,10 +3,12 @@
 import hashlib
 import io
 import os
+import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +24,21 @@ _obtain: ContextVar[Obtain] = ContextVar("obtain", default=lambda name, make, wa
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("FAULTFLUX_CACHE") or user_cache_path("faultflux"))
+    """`FAULTFLUX_CACHE`, or the user's cache folder. An account without one gets a temporary folder."""
+    if chosen := os.environ.get("FAULTFLUX_CACHE"):
+        return Path(chosen)
+    with suppress(OSError, RuntimeError):  # there may be no home, or none that can be entered
+        if (folder := user_cache_path("faultflux")).is_absolute():
+            nearest = next(each for each in (folder, *folder.parents) if each.exists())
+            if nearest.is_dir() and os.access(nearest, os.W_OK):
+                return folder
+    return Path(_temporary_folder().name)
+
+
+@cache
+def _temporary_folder() -> tempfile.TemporaryDirectory:
+    """It is removed when the process ends."""
+    return tempfile.TemporaryDirectory(prefix="faultflux-", ignore_cleanup_errors=True)
 
 
 def digest(*parts: object) -> str:

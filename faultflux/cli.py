@@ -3,6 +3,7 @@
 import _thread
 import argparse
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -38,8 +39,16 @@ def _interrupt_again(dropped: "sys.UnraisableHookArgs") -> None:
         sys.__unraisablehook__(dropped)
 
 
+def _write_any_character() -> None:
+    """A file or pipe gets UTF-8, as faultflux reads it, not a Windows code page that lacks Ω."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. The status is 0, 1 if runs were left out, 2 for bad input, or 130 after Ctrl-C."""
+    _write_any_character()
     arguments = build_parser().parse_args(argv)
     sys.unraisablehook = _interrupt_again
     try:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from faultflux.config import blaming
 from faultflux.control.tuning import Margins
@@ -17,6 +16,7 @@ from faultflux.jobs.journal import Journal
 from faultflux.jobs.output import Output
 from faultflux.jobs.planning import draw_sample, expected_blocks, solve_block, unsolved
 from faultflux.jobs.workers import Processes, Workers
+from faultflux.progress import ProgressBar
 from faultflux.simulation.commissioning import commission, nominal_blocks, refuse_unstable
 from faultflux.store.dataset import open_dataset, runs_as_image
 from faultflux.studies.runs import Batch, run_batch
@@ -84,7 +84,7 @@ def generate(
             margins = commission(study.nominal)[1]
         solves += _solve_maps(workers, expected_blocks(draw_sample(study, to_run)), "fault maps", progress)
         reused = target.runs - sum(len(batch.points) for batch in to_run)
-        bar = tqdm(total=target.runs, initial=reused, desc="runs", unit="run", disable=not progress)
+        bar = ProgressBar("runs", "run", progress, total=target.runs, initial=reused)
         if solves and any(batch.variant.shorts for batch in to_run):
             bar.set_postfix_str("a short's first runs also solve its map")
         with bar, target.writing(margins._asdict()):
@@ -129,7 +129,7 @@ def _solve_maps(workers: Workers, blocks: list[MapBlock], name: str, progress: b
     missing = unsolved(blocks)
     solves = [each.solves for each in missing]
     tasks = [(flux_map.machine, flux_map.numerics, flux_map.contents, block) for flux_map, block in missing]
-    with tqdm(total=sum(solves), desc=name, unit="solve", disable=not (progress and missing)) as bar:
+    with ProgressBar(name, "solve", progress and bool(missing), total=sum(solves)) as bar:
         for number, _ in workers.spread(solve_block, tasks):
             bar.update(solves[number])
     return sum(solves)

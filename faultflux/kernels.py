@@ -1,13 +1,37 @@
-"""Compiling with numba, with a cache that cannot go stale."""
+"""Compiling with numba, with a cache that cannot go stale, and that needs no writable installation."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-from numba import njit
+import numba
 
+from faultflux.cache import cache_folder
 from faultflux.code_digest import code_digest
 
 Function = TypeVar("Function", bound=Callable)
+
+
+def kernel(**options: Any) -> Callable[[Function], Function]:
+    """`numba.njit` with a cache, for a function that calls no kernel of another file.
+
+    numba keeps compiled code beside the source, or else in the home folder. Where it can write to neither,
+    the code goes into faultflux's cache, and failing that it is compiled in each process.
+    """
+
+    def compile_kernel(function: Function) -> Function:
+        with suppress(RuntimeError):  # numba found no folder
+            return cast(Function, numba.njit(cache=True, **options)(function))
+        settings: Any = numba.config
+        users_choice, settings.CACHE_DIR = settings.CACHE_DIR, str(cache_folder().absolute() / "kernels")
+        try:
+            return cast(Function, numba.njit(cache=True, **options)(function))
+        except RuntimeError:
+            return cast(Function, numba.njit(**options)(function))
+        finally:
+            settings.CACHE_DIR = users_choice
+
+    return compile_kernel
 
 
 def compiler(package: str, **options: Any) -> Callable[[Function], Function]:
@@ -19,6 +43,6 @@ def compiler(package: str, **options: Any) -> Callable[[Function], Function]:
 
     def compile_kernel(function: Function) -> Function:
         function.__qualname__ += "_" + code_digest(package)[:8]
-        return cast(Function, njit(cache=True, error_model="numpy", **options)(function))
+        return kernel(error_model="numpy", **options)(function)
 
     return compile_kernel

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from faultflux.errors import InputError
 
+DEVICE_HELP = "for a network: cpu, cuda, cuda:1 or mps (default: the GPU if any)"
+
 
 def key_and_value(flag: str, text: str) -> tuple[str, str]:
     """The two sides of the `KEY=VALUE` that was given with `flag`."""

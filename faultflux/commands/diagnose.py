@@ -5,6 +5,8 @@ import dataclasses
 import json
 import sys
 
+from faultflux.commands.arguments import DEVICE_HELP
+
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
@@ -29,6 +31,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         action="store_true",
         help="take the given rate whatever a file's times and header say",
     )
+    add("--device", metavar="NAME", help=DEVICE_HELP)
     add("--json", action="store_true", help="print a list of objects")
     parser.set_defaults(run=run)
 
@@ -36,9 +39,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from faultflux.diagnose import diagnose
 
-    options = {
-        name: getattr(arguments, name) for name in ("signal", "channels", "sample_rate", "ignore_clock")
-    }
+    names = "signal", "channels", "sample_rate", "ignore_clock", "device"
+    options = {name: getattr(arguments, name) for name in names}
     diagnoses = diagnose(arguments.model, arguments.files, **options)
     if any(not one.calibrated and not one.reason for one in diagnoses):
         print(

@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from faultflux.commands.arguments import key_and_value, parse_hold_out
+from faultflux.commands.arguments import DEVICE_HELP, key_and_value, parse_hold_out
 from faultflux.errors import InputError
 
 
@@ -55,7 +55,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     add("--epochs", type=int, metavar="N", help="passes over the training windows")
     add("--option", action="append", default=[], metavar="KEY=VALUE", help="another option of the model")
     add("--seed", type=int, default=0, metavar="N")
-    add("--device", metavar="NAME", help="for a network: cpu, cuda, cuda:1 or mps (default: the GPU if any)")
+    add("--device", metavar="NAME", help=DEVICE_HELP)
     add("--force", action="store_true", help="replace an existing model")
     add("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(run=run)

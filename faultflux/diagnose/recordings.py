@@ -19,7 +19,7 @@ from faultflux.store.attributes import plain_attrs
 from faultflux.store.channels import chosen_columns
 from faultflux.store.dataset import UNKNOWN, Signal, open_dataset
 from faultflux.train.accepted_inputs import AcceptedInput, accepted_inputs
-from faultflux.train.model_folder import TrainedModel, load_model
+from faultflux.train.model_folder import TrainedModel, load_model, on_device
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ def diagnose(
     channels: Sequence[str | int] | None = None,
     sample_rate: float | None = None,
     ignore_clock: bool = False,
+    device: str | None = None,
 ) -> list[Diagnosis]:
     """Give each recording a class, probabilities and a severity, or call it unknown.
 
@@ -89,6 +90,9 @@ def diagnose(
         In Hz, for files that state none.
     ignore_clock : bool
         Take ``sample_rate`` whatever a file's times and header say.
+    device : str, optional
+        For a network: ``"cpu"``, ``"cuda"``, ``"cuda:1"`` or ``"mps"``. The default is the GPU, if any; a
+        model that is already open stays where it is.
 
     Returns
     -------
@@ -100,7 +104,10 @@ def diagnose(
     InputError
         If a file cannot be read, is shorter than the model needs, or lacks its channels.
     """
-    trained = model if isinstance(model, TrainedModel) else load_model(model)
+    if isinstance(model, TrainedModel):
+        trained = model if device is None else on_device(model, device)
+    else:
+        trained = load_model(model, device)
     inputs = accepted_inputs(trained)
     if signal:
         alone = [each.parts[0].signal for each in inputs if len(each.parts) == 1]

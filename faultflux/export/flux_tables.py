@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 from scipy.linalg import null_space
-from tqdm import tqdm
 
 from faultflux.control.circuit import Circuit
 from faultflux.control.mapped_plant import UPSAMPLING
@@ -24,6 +23,7 @@ from faultflux.faults import Fault, apply_faults, nominal_state
 from faultflux.faults.state import ROTOR_PARTS
 from faultflux.fem.field.model import Numerics
 from faultflux.fem.machines.parameters import Machine
+from faultflux.progress import ProgressBar
 from faultflux.simulation.coupling import couple, map_for
 
 CURRENTS = 41  # along each axis; odd, so that 0 is one of them
@@ -56,7 +56,7 @@ def tabulate(machine: Machine, faults: Sequence[Fault], numerics: Numerics, prog
         rotor_angle = angle - cmath.phase(circuit.line_ratio) / machine.pole_pairs
         points = carried = vectors @ axes
         if progress and not place:  # the first angle solves the field, for all the others too
-            points = tqdm(carried, "flux map", delay=1, disable=None)
+            points = ProgressBar("flux map", "point", progress, carried, delay=1)
         flux, torque = _with_circulation(
             [plant.tangent(rotor_angle, each) for each in points], carried, circuit
         )

@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 from PIL import Image
-from tqdm import tqdm
 
 from faultflux import __version__
 from faultflux.datasets.splits import Split
 from faultflux.datasets.windows import Windows
 from faultflux.export.image_folder import FORMAT, INDEX, MANIFEST, PARTS
 from faultflux.export.names import as_cell, as_file_name, distinct
+from faultflux.progress import ProgressBar
 from faultflux.train.registry import encoder_for
 
 LONGEST_WINDOW = 4096  # samples; most images grow with its square
@@ -69,7 +69,7 @@ class ImageWriter:
         )
         with (
             (folder / INDEX).open("w", encoding="utf-8-sig", newline="") as file,
-            tqdm(total=self.count, unit="image", delay=1, disable=None if progress else True) as bar,
+            ProgressBar("images", "image", progress, total=self.count, delay=1) as bar,
         ):
             index = csv.writer(file)
             index.writerow(["file", "split", "label", "run", "motor", "start", "channel"])

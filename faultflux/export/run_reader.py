@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import h5py
-from tqdm import tqdm
 
 from faultflux.errors import InputError, suggest
+from faultflux.progress import ProgressBar
 from faultflux.store.attributes import plain_attrs, reading_run
 from faultflux.store.dataset import channel_units
 
@@ -41,8 +41,7 @@ class RunReader:
                 raise InputError(f"{file.filename}: no run has the signal '{signal}'; {hint}")
 
     def each(self, purpose: str) -> Iterator[StoredRun]:
-        hidden = None if self._progress else True  # None: only on a terminal
-        return map(self._open, tqdm(self.names, purpose, unit="run", delay=1, disable=hidden))
+        return map(self._open, ProgressBar(purpose, "run", self._progress, self.names, delay=1))
 
     def size(self, name: str) -> int:
         """Bytes, with any samples that are not float32 as float64."""

@@ -17,12 +17,12 @@ from typing import Any
 
 import joblib
 import numpy as np
-from tqdm import tqdm
 
 from faultflux.datasets.splits import cross_validation
 from faultflux.datasets.windows import load_windows
 from faultflux.errors import InputError
 from faultflux.generate import generate
+from faultflux.progress import ProgressBar
 from faultflux.reproduce.current_images_write_up import ENCODERS, FOLDS, PROTOCOLS, NetworkTrial, write_up
 from faultflux.reproduce.write_up import claim_folder
 from faultflux.studies import Study, load_study
@@ -122,7 +122,7 @@ def reproduce(
         for machine, protocol, training in tasks
     )
     results: dict[str, Any] = {}
-    for found, task in zip(tqdm(finished, "training", len(tasks), unit="model", disable=not progress), tasks):
+    for found, task in zip(ProgressBar("training", "model", progress, finished, total=len(tasks)), tasks):
         results.setdefault(task[0], {}).setdefault(task[1], {})[task[2].name] = found
     write_up(output, size.name, results)
     return results

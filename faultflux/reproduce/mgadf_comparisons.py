@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.manifold import TSNE
-from tqdm import tqdm
 
 from faultflux.datasets.windows import Windows
+from faultflux.progress import ProgressBar
 from faultflux.reproduce.mgadf_windows import LENGTHS, SeededSplit, seeded_splits, shortened
 from faultflux.train import mgadf
 from faultflux.train.metrics import by_window, confusion_matrix, scores
@@ -83,7 +83,7 @@ class Comparisons:
     def run(self, progress: bool) -> None:
         variants = list(self._image_variants())
         steps = (len(FAMILIES) + 1 + len(variants)) * len(self.splits)
-        with tqdm(desc="studies", total=steps, unit=" trials", disable=not progress) as bar:
+        with ProgressBar("studies", " trials", progress, total=steps) as bar:
             self._compare_on_papers_image(bar)
             for comparison, row, textures, length in variants:
                 signals = self.longest_signals[..., :length]
@@ -102,7 +102,7 @@ class Comparisons:
                 yield _ImageVariant("encoding", row, mgadf.WindowTextures(encoder(channel=channel)))
         yield _ImageVariant("encoding", "MGADF, each colour apart", mgadf.WindowTextures(per_channel=True))
 
-    def _compare_on_papers_image(self, bar: tqdm) -> None:
+    def _compare_on_papers_image(self, bar: ProgressBar) -> None:
         """Each feature family alone, and then each classifier without and with noise on the test windows."""
         textures = mgadf.WindowTextures()
         clean, sizes = textures.transform(self.signals), textures.block_sizes(self.signals)
@@ -127,7 +127,7 @@ class Comparisons:
             bar.update()
 
     def _score_method(
-        self, comparison: str, row: str, features: np.ndarray, sizes: Sequence[int] | None, bar: tqdm
+        self, comparison: str, row: str, features: np.ndarray, sizes: Sequence[int] | None, bar: ProgressBar
     ) -> None:
         """The PCA and the tuned forest on these features, under every split."""
         for seeded in self.splits:

@@ -23,7 +23,16 @@ from faultflux.errors import InputError
 from faultflux.files import claim_folder, draft_folder
 from faultflux.train.assessor_file import load_assessors, save_assessors
 from faultflux.train.metrics import by_window
-from faultflux.train.registry import ASSESSOR_FILE, DiagnosisModel, SelfAssessingModel, Settings, create_model
+from faultflux.train.registry import (
+    ASSESSOR_FILE,
+    FOR_NETWORKS,
+    NETWORKS,
+    DiagnosisModel,
+    MovableModel,
+    SelfAssessingModel,
+    Settings,
+    create_model,
+)
 
 FORMAT = "faultflux-model"
 FORMAT_VERSION = 2
@@ -88,13 +97,15 @@ class TrainedModel:
         return np.array(self.settings.classes)[self.predict_proba(windows).argmax(axis=1)]
 
 
-def load_model(folder: str | Path) -> TrainedModel:
+def load_model(folder: str | Path, device: str | None = None) -> TrainedModel:
     """Open a saved model. This runs no code from the folder.
 
     Parameters
     ----------
     folder : str or Path
         A folder that :func:`train` wrote, in this version or an earlier one.
+    device : str, optional
+        For a network: ``"cpu"``, ``"cuda"``, ``"cuda:1"`` or ``"mps"``. The default is the GPU, if any.
 
     Returns
     -------
@@ -127,7 +138,20 @@ def load_model(folder: str | Path) -> TrainedModel:
     if isinstance(model, SelfAssessingModel):
         model.assessors = assessors
     model.load(folder)
-    return TrainedModel(settings, model, results, assessors)
+    return on_device(TrainedModel(settings, model, results, assessors), device)
+
+
+def on_device(trained: TrainedModel, device: str | None) -> TrainedModel:
+    """A network's copy on this device, or on the GPU if there is one. Other models take no device."""
+    refuse_idle_device(trained.settings.model, device)
+    if isinstance(trained.model, MovableModel):
+        return dataclasses.replace(trained, model=trained.model.moved_to(device))
+    return trained
+
+
+def refuse_idle_device(model: str, device: str | None) -> None:
+    if device is not None and model not in NETWORKS:
+        raise InputError(f"model '{model}' has no use for --device; {FOR_NETWORKS}")
 
 
 def refuse_existing_model(folder: Path, force: bool) -> None:

@@ -113,6 +113,14 @@ class DiagnosisModel(Protocol):
 
 
 @runtime_checkable
+class MovableModel(Protocol):
+    """A model that can run on a GPU. Its `load` leaves it on the CPU."""
+
+    def moved_to(self, device: str | None) -> DiagnosisModel:
+        """A copy on this device of torch's; None takes the GPU when there is one."""
+
+
+@runtime_checkable
 class SelfAssessingModel(Protocol):
     """A model whose `fit` makes its own assessors. They are saved for it, and set before its `load`."""
 

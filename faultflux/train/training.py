@@ -22,11 +22,15 @@ from faultflux.train import fine_tuning
 from faultflux.train.defaults import default_model, windows_for_new
 from faultflux.train.features.variants import main_features, spare_features
 from faultflux.train.metrics import METRICS, by_window, evaluate
-from faultflux.train.model_folder import TrainedModel, load_model, refuse_existing_model, saved_model
+from faultflux.train.model_folder import (
+    TrainedModel,
+    load_model,
+    refuse_existing_model,
+    refuse_idle_device,
+    saved_model,
+)
 from faultflux.train.registry import (
-    FOR_NETWORKS,
     FUSION,
-    NETWORKS,
     DiagnosisModel,
     SelfAssessingModel,
     Settings,
@@ -114,15 +118,14 @@ def train(
         model, start = model or default_model(encoder), None
         encoder, windows = windows_for_new(data, model, encoder, window, hop, signal, channels)
     else:
-        base = base if isinstance(base, TrainedModel) else load_model(base)
+        base = base if isinstance(base, TrainedModel) else load_model(base, device)
         if window or encoder or model not in (None, base.settings.model):
             raise InputError("--from keeps that model's kind, encoder and window, so they cannot be given")
         model, encoder = base.settings.model, base.settings.encoder
         options = {**base.settings.options, **options}
         windows, start = fine_tuning.windows_for(base, data, hop, signal, channels)
         split = split or fine_tuning.best_split(windows)
-    if device is not None and model not in NETWORKS:
-        raise InputError(f"model '{model}' has no use for --device; {FOR_NETWORKS}")
+    refuse_idle_device(model, device)
     if len(windows.classes) < 2:
         raise InputError(
             f"{data}: every run has the label '{windows.classes[0]}'; training needs two classes"

@@ -2,6 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from train.stand_ins import fleet
+
+from faultflux.cli import main
+from faultflux.diagnose import diagnose
+from faultflux.train import load_model, train
 
 torch = pytest.importorskip("torch")
 
@@ -72,3 +77,25 @@ def test_grad_cam_finds_the_patch_that_decides_the_class():
     peaks = [np.unravel_index(heat.argmax(), heat.shape) for heat in seen.heat]
     assert peaks[0][0] < 16 < peaks[0][1] and peaks[1][1] < 16 < peaks[1][0]
     assert list(seen.feature_maps) == [1, 3, 7]
+
+
+def test_a_step_needs_nothing_that_apples_gpu_lacks(tmp_path, monkeypatch):
+    """It has no foreach kernels and no float64, and it reads a non-blocking copy's source late."""
+    monkeypatch.setattr(torch.nn.utils.clip_grad, "_has_foreach_support", lambda *_: False)
+    monkeypatch.setattr(torch.nn.utils.clip_grad, "_device_has_foreach_support", lambda *_: False)
+    trained = train(fleet(tmp_path / "data.h5"), model="cnn4", window=64, epochs=1, images_per_epoch=32)
+    copies = []
+    monkeypatch.setattr(trained.model, "device", torch.device("mps"))
+    monkeypatch.setattr(torch.Tensor, "to", lambda self, _, **how: copies.append((self.dtype, how)) or self)
+    trained.model.images(np.ones((2, 1, 64)))
+    assert copies and all(each == (torch.float32, {"non_blocking": False}) for each in copies)
+
+
+def test_diagnose_keeps_to_the_named_device(tmp_path, monkeypatch, capsys):
+    data, folder = fleet(tmp_path / "data.h5"), tmp_path / "model"
+    trained = train(data, folder, model="cnn4", window=64, epochs=1, images_per_epoch=32, device="cpu")
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("meta"))
+    assert load_model(folder).model.device.type == "meta"
+    assert diagnose(folder, data, device="cpu") == diagnose(trained, data, device="cpu")
+    assert main(["diagnose", str(folder), str(data), "--device", "abacus"]) == 2
+    assert "device: 'abacus' cannot be used" in capsys.readouterr().err

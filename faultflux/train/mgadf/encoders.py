@@ -5,10 +5,10 @@ treats each window and channel alone. None keeps the amplitude or the offset of 
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from faultflux.errors import InputError
+from faultflux.kernels import kernel
 from faultflux.train.mgadf.checks import checked_windows
 from faultflux.train.mgadf.estimators import StatelessTransformer
 from faultflux.train.options import require_whole
@@ -30,7 +30,7 @@ def _polar(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return cosine.astype(np.float32), np.sqrt(1 - cosine**2).astype(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _fill_rank_two(images: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> None:
     for window in range(a.shape[0]):
         for plane in range(a.shape[1]):

@@ -1,16 +1,16 @@
 """Encoded images to the 8-bit gray levels that the texture descriptors take."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from faultflux.errors import InputError
+from faultflux.kernels import kernel
 from faultflux.train.mgadf.estimators import StatelessTransformer
 
 BT601 = (0.299, 0.587, 0.114)  # the weights of red, green and blue
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _mix(gray: np.ndarray, planes: np.ndarray, gains: np.ndarray, offset: np.float32) -> bool:
     """Round offset + Σ gain·plane down into `gray`, and tell whether every pixel is from 0 to 255."""
     total = np.empty(gray.shape[2], np.float32)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from faultflux.datasets.windows import Windows
 from faultflux.errors import InputError
+from faultflux.progress import ProgressBar
 from faultflux.train.mgadf.classifiers import CLASSIFIERS, fit_classifier, new_classifier
 from faultflux.train.mgadf.descriptors.hog import BLOCK
 from faultflux.train.mgadf.forest import LabelledRows
@@ -54,9 +54,7 @@ class TextureModel:
 
     def fit(self, job: TrainingTask) -> dict[str, Any]:
         total = len(job.train) + len(job.validation)
-        with tqdm(
-            desc="textures", total=total, unit=" windows", disable=not job.progress, leave=False
-        ) as bar:
+        with ProgressBar("textures", " windows", job.progress, total=total, leave=False) as bar:
             train = self._fit_textures(job.train, bar)
             validation = np.concatenate(self._features(job.validation, bar)), self._labels(job.validation)
             bar.set_description("classifier")
@@ -83,7 +81,7 @@ class TextureModel:
     def _images_per_window(self) -> int:
         return len(self.settings.windowing.channels) // self.encoder.channels
 
-    def _fit_textures(self, windows: Windows, bar: tqdm) -> LabelledRows:
+    def _fit_textures(self, windows: Windows, bar: ProgressBar) -> LabelledRows:
         """Fit the PCA on a sample that fits in memory; return the features and label of every image."""
         order = np.random.default_rng(self.settings.seed).permutation(len(windows))
         size = self.textures.max_fit_windows // self._images_per_window
@@ -95,7 +93,7 @@ class TextureModel:
         bar.update(len(sample))
         return np.concatenate([features, *self._features(rest, bar)]), self._labels(sample.joined(rest))
 
-    def _features(self, windows: Windows, bar: tqdm) -> list[np.ndarray]:
+    def _features(self, windows: Windows, bar: ProgressBar) -> list[np.ndarray]:
         features = []
         for batch in windows.batches():
             features.append(self.textures.transform(self.encoder.views(batch)))

@@ -8,9 +8,9 @@ exactly the one that would grow alone. `benchmarks/forest.py` measures what this
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from faultflux.kernels import kernel
 from faultflux.train.mgadf.trees import LEAF, NODE
 
 # `order` counts the splits that a node has tried; the earlier of two equal ones wins
@@ -72,7 +72,7 @@ def grow_tree(
     return nodes[: _grow(nodes, data, work, rows, seed, tries, leaves)].copy()
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _grow(
     nodes: np.ndarray,
     data: SortedRows,
@@ -111,7 +111,7 @@ def _grow(
     return count
 
 
-@njit(cache=True, inline="always", error_model="numpy")
+@kernel(inline="always", error_model="numpy")
 def _find_splits(
     data: SortedRows, work: _GrowthArrays, rows: np.ndarray, seed: int, tries: int, largest: int
 ) -> None:
@@ -128,7 +128,7 @@ def _find_splits(
                 break
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _sort(data: SortedRows, work: _GrowthArrays, rows: np.ndarray, feature: int) -> None:
     """Fill `sorted_rows` without comparing: set a bit for each rank, and read the bits back in order."""
     rank_bits, word_bits, count = work.rank_bits, work.word_bits, np.uint64(0)
@@ -147,7 +147,7 @@ def _sort(data: SortedRows, work: _GrowthArrays, rows: np.ndarray, feature: int)
                 bits, count = bits & bits - one, count + one
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _scan(
     data: SortedRows, work: _GrowthArrays, rows: np.ndarray, feature: int, order: int, largest: int
 ) -> None:
@@ -173,7 +173,7 @@ def _scan(
                 split.threshold = middle if middle < high else low
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _best_split(splits: np.ndarray, smallest: int, largest: int) -> int:
     """The index of the best split that leaves at least `smallest` rows on both sides."""
     best = largest
@@ -183,7 +183,7 @@ def _best_split(splits: np.ndarray, smallest: int, largest: int) -> int:
     return best
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _partition(rows: np.ndarray, values: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
     """The rows with a value up to `threshold`, and the others."""
     parted, count = rows.copy(), 0
@@ -193,7 +193,7 @@ def _partition(rows: np.ndarray, values: np.ndarray, threshold: float) -> tuple[
     return parted[:count], parted[count:]
 
 
-@njit(cache=True)
+@kernel()
 def _split_mix(seed: int, salt: int) -> Any:
     """A non-negative random number from two others, by the generator SplitMix64."""
     bits = np.uint64(seed) + np.uint64(salt + 1) * np.uint64(0x9E3779B97F4A7C15)

@@ -5,9 +5,9 @@ disagree on a split, the alternatives follow one another, by rising leaf size.
 """
 
 import numpy as np
-from numba import njit
 
 from faultflux.errors import InputError
+from faultflux.kernels import kernel
 
 NODE = np.dtype(
     [
@@ -21,7 +21,7 @@ NODE = np.dtype(
 LEAF = -1
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def add_votes(
     votes: np.ndarray, tree: np.ndarray, features: np.ndarray, rows: np.ndarray, smallest: int
 ) -> None:
@@ -44,7 +44,7 @@ def add_votes(
             leaf = same_path_until + 1
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def tally(votes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Count the right and the wrong majorities, as (2, leaf sizes, true classes).
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from faultflux.assessment.assessor import Assessor
 from faultflux.assessment.fitting import EPOCHS, MOST_ROWS, read_table
 from faultflux.errors import InputError
+from faultflux.progress import ProgressBar
 from faultflux.train.features.extractor import MOST_POLE_PAIRS, DriveFeatures
 from faultflux.train.features.variants import main_features, spare_features
 from faultflux.train.models.fusion.ensemble import Ensemble
@@ -60,7 +60,7 @@ class FusionModel:
     ) -> Iterator[tuple[Assessor, dict[str, Any]]]:
         main, known = main_features(job.train, self.pole_pairs), job.train.joined(job.validation)
         variants = [main, *spare_features(main) * self.spare_heads]
-        for features in tqdm(variants, desc="training", unit=" heads", disable=not job.progress, leave=False):
+        for features in ProgressBar("training", " heads", job.progress, variants, leave=False):
             most = MOST_MAIN_ROWS if features is main else MOST_ROWS
             rows, envelope = read_table(features, known, job.by, most, rng)
             scale, rows = rows.scaled()

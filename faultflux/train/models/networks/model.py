@@ -1,5 +1,6 @@
 """An encoder and a network as a model: windows become images batch by batch, on the network's device."""
 
+import copy
 import dataclasses
 import json
 import math
@@ -79,7 +80,10 @@ class NetworkModel:
         return torch.where(self._on_device(turned)[:, None, None], vectors.flip(-1), vectors), vectors
 
     def _on_device(self, values: np.ndarray | Tensor) -> Tensor:
-        return torch.as_tensor(values).to(self.device, non_blocking=True)
+        """Apple's GPU has no float64. Only CUDA has read a temporary when a non-blocking copy returns."""
+        tensor = torch.as_tensor(values)
+        tensor = tensor.float() if tensor.is_floating_point() else tensor
+        return tensor.to(self.device, non_blocking=self.device.type == "cuda")
 
     def batches(
         self, windows: Windows, count: int, epoch: int | None = None, first: int = 0
@@ -171,7 +175,7 @@ class NetworkModel:
         (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights, metadata))
 
     def load(self, folder: Path) -> None:
-        path, self.device = folder / _WEIGHTS, choose_device(None)
+        path = folder / _WEIGHTS
         try:
             with safetensors.safe_open(path, "pt") as file:
                 stored, self.scale = json.loads(file.metadata()["layout"]), float(file.metadata()["scale"])
@@ -180,6 +184,12 @@ class NetworkModel:
             self.network.load_state_dict(safetensors.torch.load_file(path))
         except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(f"{path}: the network cannot be read ({error})") from None
+
+    def moved_to(self, device: str | None) -> "NetworkModel":
+        moved = copy.copy(self)
+        moved.device = choose_device(device)
+        moved.network = copy.deepcopy(self.network).to(moved.device)
+        return moved
 
 
 def choose_device(name: str | None) -> torch.device:

@@ -12,10 +12,10 @@ import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from faultflux.errors import InputError
 from faultflux.files import written_whole
+from faultflux.progress import ProgressBar
 
 Batch = tuple[Any, Tensor]  # what the network takes, and the labels
 
@@ -69,7 +69,7 @@ class TrainingLoop:
         state, resumed_at = self._state, self._state.step
         total = self.epochs * self.steps
         name = "resuming" if resumed_at else "training"
-        with tqdm(desc=name, total=total, initial=resumed_at, unit="step", disable=not self.progress) as bar:
+        with ProgressBar(name, "step", self.progress, total=total, initial=resumed_at) as bar:
             while len(state.history) < self.epochs:
                 self._train_epoch(bar)
                 self._close_epoch()
@@ -90,7 +90,7 @@ class TrainingLoop:
     def _rate(self, step: int) -> float:
         return self.learning_rate * learning_rate_factor(step, self.epochs * self.steps)
 
-    def _train_epoch(self, bar: tqdm) -> None:
+    def _train_epoch(self, bar: ProgressBar) -> None:
         state, epoch = self._state, len(self._state.history)
         pending: list[Tensor] = []  # stays on the device, so that a GPU need not wait for each step
         started = time.perf_counter()
@@ -100,7 +100,7 @@ class TrainingLoop:
             loss = nn.functional.cross_entropy(logits, labels)
             self._optimizer.zero_grad()
             loss.backward()
-            nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+            nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
             self._optimizer.step()
             pending.append(_tally(logits.detach(), labels))
             state.step += 1
