@@ -2,6 +2,8 @@
 
 import math
 import re
+from operator import attrgetter
+from random import Random
 
 import numpy as np
 import pytest
@@ -11,10 +13,12 @@ from rig import machine_table
 
 from faultflux import InputError
 from faultflux.fem import Machine, load_machine
+from faultflux.fem.field import triangulate
 from faultflux.fem.field.mesh import build_mesh
 from faultflux.fem.machines.drawing import Material
 from faultflux.fem.machines.geometry import draw
 from faultflux.fem.machines.winding import lay_out
+from faultflux.solve import solve
 
 NAMES_A_KEY = r"(stator|rotor|magnet|winding)\.\w+"
 
@@ -81,25 +85,27 @@ SIZES = [
 ]
 
 
+LENGTHS = [*SIZES, "stack_length", "stator__outer_radius", "stator__bore_radius", "stator__slot__wedge_depth"]
+
+
 def scaled(name, factors, **changes):
-    table = machine_table(name)
+    machine = load_machine(name)
     for path, factor in factors.items():
-        value = table
-        for key in path.split("__"):
-            value = value[key]
-        changes[path] = value * factor
+        changes[path] = attrgetter(path.replace("__", "."))(machine) * factor
     return machine_table(name, **changes)
 
 
-def check_sound_or_refused(table):
+def check_sound_or_refused(table, tolerance=1e-4):
     try:
         machine = load_machine(table)
     except InputError as error:
-        assert re.search(NAMES_A_KEY, str(error))
+        assert re.match(f"machine: {NAMES_A_KEY}", str(error))
         return False
     mesh, magnet = build_mesh(draw(machine)), machine.magnet
     area = np.bincount(mesh.material, mesh.basis.dx.sum(axis=1)) * 1e6
-    assert area.sum() == pytest.approx(math.pi * machine.stator.outer_radius**2, rel=1e-4)
+    assert area.sum() == pytest.approx(math.pi * machine.stator.outer_radius**2, rel=tolerance)
+    jacobian = mesh.basis.mapping.detDF(mesh.basis.X)
+    assert (jacobian * jacobian[:, :1] > 0).all()
     magnets = machine.rotor.poles * magnet.per_pole * magnet.length * magnet.thickness
     assert area[Material.MAGNET] == pytest.approx(magnets, rel=1e-9)
     return True
@@ -118,6 +124,78 @@ def test_geometry_is_meshed_whole_or_refused(name, factors, bottom, wedge, v_ang
     check_sound_or_refused(scaled(name, factors, **changes))
 
 
+def random_machine(random):
+    """With parts from very thin to very thick, which mostly fit."""
+
+    def share(low, high):
+        return math.exp(random.uniform(math.log(low), math.log(high)))
+
+    poles = random.choice([2, 2, 4, 6, 8, 14])
+    slots = random.choice([n for n in range(poles, 37) if n % (3 * math.gcd(n, poles // 2)) == 0])
+    bore, half_pole = share(8, 200), math.sin(math.pi / poles)
+    width, depth = 2 * bore * math.sin(math.pi / slots) * share(0.2, 0.9), bore * share(0.1, 1)
+    slot = {"opening_width": width * share(0.1, 1), "opening_depth": bore * share(0.01, 0.08), "depth": depth}
+    slot |= {"top_width": width, "bottom_width": width * share(0.5, 1.3)}
+    slot["bottom"] = random.choice(["round", "flat"])
+    outer = math.hypot(bore + slot["opening_depth"] + depth, width / 2) * (1 + share(0.001, 0.5))
+    radius, shape = bore / (1 + share(0.01, 0.2)), random.choice(["v", "flat"])
+    rotor = {"poles": poles, "air_gap": bore - radius, "inner_radius": radius * share(0.05, 0.5)}
+    rotor |= {"bridge": radius * share(0.003, 0.05), "web": radius * half_pole * share(0.02, 0.5)}
+    magnet = {"shape": shape, "v_angle": random.uniform(60, 178), "thickness": radius * share(0.03, 0.15)}
+    magnet["depth"] = radius * share(0.12, 0.4)
+    magnet["length"] = radius * half_pole * share(0.2, 0.7) * (1 if shape == "v" else 2)
+    winding = {"turns": 10, "resistance": 1, "layers": random.choice([1, 2, 2])}
+    winding["parallel_branches"] = random.choice([1, 1, 2])
+    stator = {"slots": slots, "bore_radius": bore, "outer_radius": outer, "slot": slot}
+    return machine_table(
+        "ipm-9s8p", stack_length=bore, stator=stator, rotor=rotor, magnet=magnet, winding=winding
+    )
+
+
+def test_random_machines_are_solved_or_refused():
+    tables = (random_machine(Random(seed)) for seed in range(100))
+    sound = [table for table in tables if check_sound_or_refused(table, tolerance=1e-3)]
+    assert len(sound) > 25
+    for table in sound[:12]:
+        solved = solve(table, [0, 0, 0, 0], "static_eccentricity=0.3")
+        assert solved.flux_linkage[0, 0] > 0 and np.isfinite(solved.torque).all()
+
+
+@pytest.mark.parametrize(
+    "change", [{"stator__outer_radius": 37.33}, {"rotor__inner_radius": 15.67}, {"rotor__bridge": 0.02}]
+)
+def test_a_very_thin_part_is_meshed(change):
+    assert check_sound_or_refused(machine_table("servo-750w", **change))
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"stator__outer_radius": 37.33}, "stator.slot.*nearly touch at the (yoke|slot's bottom)"),
+        ({"rotor__inner_radius": 15.67}, "rotor.inner_radius: .*nearly touch at the steel round the shaft"),
+    ],
+)
+def test_outlines_that_nearly_touch_are_named(monkeypatch, change, named):
+    monkeypatch.setattr(triangulate, "MOST_HALVINGS", 1)
+    with pytest.raises(InputError, match=named):
+        solve(machine_table("servo-750w", **change), [0, 0, 0, 0])
+
+
+@pytest.mark.parametrize("size", [0.25, 1, 10])
+@pytest.mark.parametrize("name", ["ipm-12s10p", "servo-750w"])
+def test_lengths_in_metres_are_refused_by_key(name, size):
+    for path in LENGTHS:
+        with pytest.raises(InputError, match=rf"{path.replace('__', '.')}: .*all lengths are in mm"):
+            load_machine(scaled(name, dict.fromkeys(LENGTHS, size) | {path: size / 1000}))
+    with pytest.raises(InputError, match="all lengths are in mm"):
+        load_machine(scaled(name, dict.fromkeys(LENGTHS, size / 1000)))
+
+
+@pytest.mark.parametrize("size", [1 / 25.4, 0.1, 30])
+def test_tiny_and_huge_motors_are_not_taken_for_metres(size):
+    assert check_sound_or_refused(scaled("ipm-9s8p", dict.fromkeys(LENGTHS, size)))
+
+
 @pytest.mark.parametrize(
     ("change", "named"),
     [
@@ -125,6 +203,15 @@ def test_geometry_is_meshed_whole_or_refused(name, factors, bottom, wedge, v_ang
         ({"rotor__poles": 7}, "rotor.poles"),
         ({"stator__slot__depth": 40}, "stator.slot.depth"),
         ({"stator__slot__top_width": 30}, "stator.slot.top_width"),
+        (
+            {
+                "stator__slot__opening_width": 14,
+                "stator__slot__opening_depth": 0.3,
+                "stator__slot__wedge_depth": 0,
+            },
+            "stator.slot.opening_depth: .*conductors reach into the bore",
+        ),
+        ({"stack_length": 0.07}, "stack_length: .*for 0.07 m write 70$"),
         ({"magnet__length": 30}, "magnet.length"),
         ({"rotor__inner_radius": 32}, "rotor.inner_radius"),
         ({"rotor__air_gap": -1}, "rotor.air_gap"),

@@ -13,6 +13,7 @@ import skfem
 from scipy import sparse
 from scipy.spatial import KDTree
 
+from faultflux.errors import InputError
 from faultflux.fem.field.triangulate import as_columns, merge_points, sliding_segments, triangulate
 from faultflux.fem.machines.drawing import SAME_POINT, Drawing, Material, Sector
 
@@ -81,7 +82,7 @@ class _MeshPart(NamedTuple):
 def _replicate(drawing: Drawing, sector: Sector, size: float, sources_per_pitch: int) -> _MeshPart:
     patch = triangulate(drawing, sector, size)
     if 4 * len(patch.region) * sector.count > MOST_NODES:
-        raise ValueError(f"the mesh would pass the limit of {MOST_NODES:,} nodes; raise mesh_size")
+        raise InputError(f"the mesh would pass the limit of {MOST_NODES:,} nodes; raise mesh_size")
     regions = [sector.regions[index] for index in patch.region]
     north = np.array([region.magnetisation for region in regions])
     pitch = np.arange(sector.count)

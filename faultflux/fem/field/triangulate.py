@@ -13,6 +13,8 @@ GAP_ELEMENT = 1.9  # length of an element at the gap, in gaps
 GROWTH = 0.85  # of the element size with the distance from the gap or a detail
 LARGEST_ELEMENT = 0.12  # of the outer radius
 LARGEST_SWEEP = math.radians(50)  # of one curved edge
+MOST_HALVINGS = 10  # of an arc's pieces beside a thin part
+LEAST_JACOBIAN = 0.05  # in a curved element, over that of the straight one
 LOCAL_EDGES = np.array([[0, 1], [1, 2], [0, 2]])  # scikit-fem's order
 
 
@@ -25,7 +27,8 @@ def sliding_segments(drawing: Drawing, size: float) -> int:
     """Equal segments on the rotor's surface: a whole number in every half sector of both parts."""
     least = math.lcm(2 * drawing.stator.count, 2 * drawing.rotor.count)
     usual = max(1, math.ceil(2 * math.pi * drawing.rotor_radius / (GAP_ELEMENT * drawing.gap) / least - 0.2))
-    return least * max(1, round(usual / size))
+    under_chords = math.pi * math.sqrt(drawing.rotor_radius / drawing.bridge)  # they cut half of a bridge
+    return least * max(math.ceil(under_chords / least), round(usual / size))
 
 
 class _SizeField:
@@ -44,9 +47,13 @@ class _SizeField:
             wanted = np.minimum(wanted, local + GROWTH * abs(points - point))
         return wanted * self.size
 
+    def slides(self, edge: Edge) -> bool:
+        """Whether it lies on the rotor's surface, whose segments are fixed."""
+        return bool(edge.sweep) and abs(abs(edge.start) - self.drawing.rotor_radius) < SAME_POINT
+
     def divide(self, edge: Edge) -> np.ndarray:
         """Where the edge's nodes lie, as shares of its length."""
-        if edge.sweep and abs(abs(edge.start) - self.drawing.rotor_radius) < SAME_POINT:
+        if self.slides(edge):
             return np.linspace(0, 1, round(abs(edge.sweep) * self.segments / (2 * math.pi)) + 1)
         share = np.linspace(0, 1, 201)
         points = edge.at(share)
@@ -56,13 +63,58 @@ class _SizeField:
 
 
 def triangulate(drawing: Drawing, sector: Sector, size: float) -> SectorMesh:
-    """Mesh a half sector. `size` scales every element: 0.5 halves them."""
-    sizes = _SizeField(drawing, sector, size)
-    pieces = []  # (start, end, middle) of each element edge on an outline
-    for edge in distinct_edges(sector.regions):
-        share = sizes.divide(edge)
-        pieces.append(edge.at(np.stack([share[:-1], share[1:], (share[:-1] + share[1:]) / 2], axis=1)))
-    borders = np.concatenate(pieces)
+    """Mesh a half sector. `size` scales every element: 0.5 halves them.
+
+    Beside a thin part, an arc's chord can cross the next outline, or its bulge can turn an element inside
+    out. Such pieces of arc are halved until neither happens.
+    """
+    sizes, edges = _SizeField(drawing, sector, size), distinct_edges(sector.regions)
+    shares = [sizes.divide(edge) for edge in edges]
+    for _ in range(MOST_HALVINGS):
+        pieces = [edge.at(_with_middles(share)) for edge, share in zip(edges, shares)]
+        borders = np.concatenate(pieces)
+        if not len(unsound := _crossing(borders)):
+            nodes = _fill(borders, drawing, sector, sizes)
+            if not len(unsound := nodes[_is_folded(nodes), 3:].ravel()):
+                centres = (4 * nodes[:, 3:].sum(axis=1) - nodes[:, :3].sum(axis=1)) / 9
+                return SectorMesh(nodes, _region_of(centres, sector))
+        for index, edge in enumerate(edges):
+            if edge.sweep and not sizes.slides(edge):
+                middles = _with_middles(shares[index])[np.isin(pieces[index][:, 2], unsound), 2]
+                shares[index] = np.union1d(shares[index], middles)
+    raise sector.nearly_touching(unsound[0])
+
+
+def _with_middles(stops: np.ndarray) -> np.ndarray:
+    """(pieces, 3): the start, the end and the middle of each piece between these stops."""
+    return np.stack([stops[:-1], stops[1:], (stops[:-1] + stops[1:]) / 2], axis=1)
+
+
+def _crossing(borders: np.ndarray) -> np.ndarray:
+    """The middles of the pieces whose chords cross another's."""
+    start, span = borders[:, 0], borders[:, 1] - borders[:, 0]
+    beside = ((borders[:, :2, None] - start) / span * abs(span)).imag  # (pieces, ends, other pieces)
+    straddles = (beside.min(axis=1) < -SAME_POINT) & (beside.max(axis=1) > SAME_POINT)
+    return borders[(straddles & straddles.T).any(axis=1), 2]
+
+
+def _is_folded(nodes: np.ndarray) -> np.ndarray:
+    """Whether each element's Jacobian vanishes or turns negative, near a corner or at an edge's middle."""
+    quadratic = np.empty((len(nodes), 3, 3), complex)  # its Bézier control points
+    first, second = LOCAL_EDGES.T
+    quadratic[:, range(3), range(3)] = nodes[:, :3]
+    bulges = 2 * nodes[:, 3:] - (nodes[:, first] + nodes[:, second]) / 2
+    quadratic[:, first, second] = quadratic[:, second, first] = bulges
+    slopes = quadratic @ np.hstack([0.05 + 0.85 * np.eye(3), (1 - np.eye(3)) / 2])
+    return (_doubled_area(slopes) / _doubled_area(nodes)[:, None]).min(axis=1) < LEAST_JACOBIAN
+
+
+def _doubled_area(corners: np.ndarray) -> np.ndarray:
+    return ((corners[:, 1] - corners[:, 0]).conj() * (corners[:, 2] - corners[:, 0])).imag
+
+
+def _fill(borders: np.ndarray, drawing: Drawing, sector: Sector, sizes: _SizeField) -> np.ndarray:
+    """(triangles, 6): the nodes of a mesh that has these pieces of outline among its edges."""
     points, fixed = merge_points(borders[:, :2])
     points = np.append(points, _inside_gap(drawing, sector, sizes))
 
@@ -82,9 +134,7 @@ def triangulate(drawing: Drawing, sector: Sector, size: float) -> SectorMesh:
         if radii.min() > drawing.rotor_radius - SAME_POINT and radii.max() < drawing.bore_radius + SAME_POINT:
             middles[index] *= radii.mean() / abs(middles[index])  # straight in polar coordinates
         middles[index] = on_border.get(pair, middles[index])
-    nodes = np.hstack([points[triangles], middles])
-    centres = (4 * middles.sum(axis=1) - nodes[:, :3].sum(axis=1)) / 9
-    return SectorMesh(nodes, _region_of(centres, sector))
+    return np.hstack([points[triangles], middles])
 
 
 def merge_points(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,10 +165,7 @@ def _delaunay(points: np.ndarray, fixed: np.ndarray) -> np.ndarray:
         cdt.VertexInsertionOrder.AS_PROVIDED, cdt.IntersectingConstraintEdges.NOT_ALLOWED, 0
     )
     mesh.insert_vertices(as_columns(points))  # type: ignore[call-overload]
-    try:
-        mesh.insert_edges(np.ascontiguousarray(fixed, np.uintc))  # type: ignore[call-overload]
-    except RuntimeError:
-        raise ValueError("two outlines of the machine nearly touch; widen its thinnest part") from None
+    mesh.insert_edges(np.ascontiguousarray(fixed, np.uintc))  # type: ignore[call-overload]
     mesh.erase_outer_triangles()
     return mesh.triangles_array()["vertices"].astype(np.int64)
 

@@ -3,7 +3,7 @@
 import cmath
 import math
 
-from faultflux.fem.machines.drawing import THINNEST, Material, Region, Sector, outline, require
+from faultflux.fem.machines.drawing import THINNEST, Material, Region, Sector, ThinPart, outline, require
 from faultflux.fem.machines.parameters import Machine
 from faultflux.units import MM
 
@@ -41,28 +41,37 @@ def buried_rotor(machine: Machine, radius: float) -> Sector:
         "magnet.depth",
         "with magnet.thickness, the magnet reaches rotor.inner_radius",
     )
-    require(abs(end) < bridge_radius - THINNEST, "magnet.length", "the magnet's corner cuts rotor.bridge")
+    outermost = max(abs(end), abs(end - north * thickness))
+    require(outermost < bridge_radius - THINNEST, "magnet.length", "the magnet's corner cuts rotor.bridge")
     require(
         min(from_q_axis(toe), from_q_axis(end)) > half_web + THINNEST
         and from_q_axis(end - north * thickness) > THINNEST,
         "magnet.length",
         "with magnet.thickness, the magnet cuts rotor.web and nears the next pole's",
     )
-    require(
-        from_q_axis(along) < -0.05, "magnet.v_angle", "is so narrow that the magnets never near rotor.web"
-    )
 
     # The barrier continues the magnet's pocket until it meets the bridge and the web.
-    web_foot = toe - along * (from_q_axis(toe) - half_web) / from_q_axis(along)
     bridge_end = complex(math.sqrt(bridge_radius**2 - half_web**2), -half_web) * q_axis
     local = end / along
     bridge_start = complex(math.sqrt(bridge_radius**2 - local.imag**2), local.imag) * along
     if from_q_axis(bridge_start) < half_web + rotor.bridge * MM / 2:
         bridge_start = end / abs(end) * bridge_radius
+    closing = max(-from_q_axis(along), 1e-9)  # with two poles or a narrow V, the pocket misses the web
+    web_foot = toe + along * (from_q_axis(toe) - half_web) / closing
     if abs(web_foot) < bridge_radius - THINNEST:
         barrier = outline(end, (bridge_start, 0j), bridge_end, web_foot, toe)
-    else:
+    else:  # its inner side then runs straight to the bridge's end
         barrier = outline(end, (bridge_start, 0j), bridge_end, toe)
+        require(
+            ((bridge_end - toe) / along).real > THINNEST,
+            "magnet.v_angle",
+            f"is too narrow for {rotor.poles} poles: the barrier to rotor.web would cut the magnet",
+        )
+        require(
+            _from_axis(toe, bridge_end) > shaft + THINNEST,
+            "rotor.inner_radius",
+            "reaches the barrier between the magnet's end and rotor.web",
+        )
 
     regions = [
         Region(Material.STEEL, outline(shaft, (radius, 0j), radius * q_axis, (shaft * q_axis, 0j))),
@@ -80,4 +89,14 @@ def buried_rotor(machine: Machine, radius: float) -> Sector:
     details = [(bridge_start, 1.5 * rotor.bridge * MM), (bridge_end, 1.5 * rotor.bridge * MM)]
     if magnet.centre_bridge:
         details += [(point, 2 * magnet.centre_bridge * MM) for point in (apex, pocket_tip)]
-    return Sector(rotor.poles, tuple(regions), tuple(details))
+    thin_parts = (
+        ThinPart("rotor.bridge", "the bridge", bridge_radius),
+        ThinPart("rotor.inner_radius", "the steel round the shaft", shaft),
+    )
+    return Sector(rotor.poles, tuple(regions), tuple(details), thin_parts)
+
+
+def _from_axis(start: complex, end: complex) -> float:
+    """The least radius along a straight line."""
+    nearest = min(max((-start / (end - start)).real, 0), 1)
+    return abs(start + nearest * (end - start))

@@ -9,8 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from faultflux.errors import InputError
+from faultflux.units import MM
+
 SAME_POINT = 1e-9  # m
 THINNEST = 2e-5  # m, of any steel or air that the mesh must resolve
+ARC_STEP = 0.005  # rad, of the chords that stand for an arc when points are placed in regions
 
 
 class Material(IntEnum):
@@ -40,10 +44,19 @@ class Region(NamedTuple):
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         corners = np.concatenate(
-            [edge.at(np.linspace(0, 1, 65 if edge.sweep else 2)) for edge in self.outline]
+            [edge.at(np.linspace(0, 1, 2 + int(abs(edge.sweep) / ARC_STEP))) for edge in self.outline]
         )
         rays = corners - points[:, None]
         return np.abs(np.angle(rays[:, 1:] * rays[:, :-1].conj()).sum(axis=1)) > math.pi
+
+
+class ThinPart(NamedTuple):
+    """What lies along a circle of the drawing, where another outline can come too close to be meshed."""
+
+    key: str  # that widens it
+    name: str
+    radius: float  # m
+    centre: complex = 0j
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,15 @@ class Sector:
     count: int  # pitches in the circle
     regions: tuple[Region, ...]
     details: tuple[tuple[complex, float], ...] = ()  # (point, element size in m) where the field changes fast
+    thin_parts: tuple[ThinPart, ...] = ()
+
+    def nearly_touching(self, point: complex) -> InputError:
+        """The refusal of a place that cannot be meshed, by the part that lies there."""
+        part = min(self.thin_parts, key=lambda part: abs(abs(point - part.centre) - part.radius))
+        return InputError(
+            f"{part.key}: two outlines nearly touch at {part.name}, {abs(point) / MM:.4g} mm from the axis; "
+            "leave more room there"
+        )
 
 
 @dataclass(frozen=True)
@@ -62,6 +84,7 @@ class Drawing:
     rotor_radius: float  # m
     bore_radius: float  # m
     outer_radius: float  # m
+    bridge: float  # m, the least steel under the rotor's surface
     strips: int  # pieces of magnet in one pole, numbered anticlockwise
 
     @property

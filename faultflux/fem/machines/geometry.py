@@ -6,6 +6,7 @@ from functools import lru_cache
 from faultflux.fem.machines.buried_rotor import STRIPS_PER_HALF_POLE, buried_rotor
 from faultflux.fem.machines.drawing import Drawing, require
 from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.scale import refuse_metres
 from faultflux.fem.machines.slotted_stator import slotted_stator
 from faultflux.units import MM
 
@@ -15,6 +16,7 @@ MOST_COGGING_PERIODS = 2400  # lcm(slots, poles); the sliding circle needs a mul
 @lru_cache(maxsize=16)
 def draw(machine: Machine) -> Drawing:
     """The cross-section: half a slot pitch of the stator and half a pole of the rotor."""
+    refuse_metres(machine)
     stator, rotor = machine.stator, machine.rotor
     radius = (stator.bore_radius - rotor.air_gap) * MM
     require(stator.bore_radius < stator.outer_radius, "stator.bore_radius", "is not inside outer_radius")
@@ -35,6 +37,7 @@ def draw(machine: Machine) -> Drawing:
         radius,
         stator.bore_radius * MM,
         stator.outer_radius * MM,
+        rotor.bridge * MM,
         2 * STRIPS_PER_HALF_POLE,
     )
 

@@ -1,19 +1,35 @@
 """The parameters of a machine, as in its TOML file. Lengths are in mm; docs/machines.md has the drawing."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from faultflux.config import Count, NonNegative, Number, Positive, Record, one_of
+from faultflux.units import MM
 
-Length = Annotated[Number, Field(ge=0.01, le=10_000, description="mm")]
+SHORTEST = 0.01  # mm
+
+
+def in_metres(length: float) -> str:
+    """The cause, in the refusal of a length that is far too small."""
+    return f"{length:g} mm is too small; all lengths are in mm, so for {length:g} m write {length / MM:g}"
+
+
+def _not_tiny(length: Any) -> Any:
+    if isinstance(length, float) and 0 < length < SHORTEST:
+        raise ValueError(in_metres(length))
+    return length
+
+
+Length = Annotated[Number, Field(ge=SHORTEST, le=10_000, description="mm"), BeforeValidator(_not_tiny)]
+LengthOrZero = Annotated[NonNegative, BeforeValidator(_not_tiny)]
 
 
 class Slot(Record):
     opening_width: Length
     opening_depth: Length
-    wedge_depth: NonNegative = Field(
+    wedge_depth: LengthOrZero = Field(
         default=0.0, description="mm, over which the opening widens to the body; 0 is a flat shoulder"
     )
     top_width: Length = Field(description="mm, of the body, which the conductors fill, on the gap's side")
@@ -47,8 +63,8 @@ class Magnet(Record):
     v_angle: Number = Field(
         default=150.0, ge=40, le=178, description="degrees between the two magnets of a V"
     )
-    centre_bridge: NonNegative = Field(default=0.0, description="mm, steel between the two magnets of a V")
-    stop: NonNegative = Field(
+    centre_bridge: LengthOrZero = Field(default=0.0, description="mm, steel between the two magnets of a V")
+    stop: LengthOrZero = Field(
         default=0.0, description="mm, height of the steel steps that hold a magnet's ends"
     )
     remanence: Number = Field(default=1.2, gt=0, le=2, description="T, at the working temperature")

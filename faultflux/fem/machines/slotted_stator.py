@@ -3,7 +3,7 @@
 import cmath
 import math
 
-from faultflux.fem.machines.drawing import THINNEST, Material, Region, Sector, outline, require
+from faultflux.fem.machines.drawing import THINNEST, Material, Region, Sector, ThinPart, outline, require
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import coil_pitch
 from faultflux.units import MM
@@ -23,6 +23,12 @@ def slotted_stator(machine: Machine, rotor_radius: float) -> Sector:
     tip = complex(math.sqrt(bore**2 - mouth**2), mouth)
     neck = tip + slot.opening_depth * MM
     shoulder = complex(neck.real + slot.wedge_depth * MM, top)
+    require(
+        shoulder.real > bore + THINNEST,
+        "stator.slot.opening_depth",
+        f"so wide a mouth needs more than {(bore + THINNEST - tip.real) / MM:.3g} mm with wedge_depth, "
+        "or the conductors reach into the bore",
+    )
     floor = shoulder.real + slot.depth * MM
     widest = complex(floor - rounding, bottom)
     for key, corner in (("top_width", shoulder), ("bottom_width", widest)):
@@ -40,8 +46,9 @@ def slotted_stator(machine: Machine, rotor_radius: float) -> Sector:
     if machine.winding.layers == 2 and coil_pitch(machine) > 1:  # one layer above the other, of equal area
         straight = widest.real - shoulder.real
         half_area = (straight * (top + bottom) / 2 + math.pi * rounding**2 / 4) / 2
+        half_area = min(half_area, straight * (top + bottom) / 2)  # the layers meet before the round bottom
         width = math.sqrt(top**2 + 2 * half_area * (bottom - top) / straight)
-        split = shoulder + (widest - shoulder) * min(2 * half_area / (top + width) / straight, 1.0)
+        split = shoulder + (widest - shoulder) * (2 * half_area / (top + width) / straight)
         copper = [
             Region(Material.COPPER, outline(shoulder.real, shoulder, split, split.real), (1, 1)),
             Region(Material.COPPER, outline(split.real, split, *back), (0, 0)),
@@ -61,4 +68,12 @@ def slotted_stator(machine: Machine, rotor_radius: float) -> Sector:
         *copper,
     )
     tip_size = min(bore - rotor_radius, 2 * mouth) * 1.5
-    return Sector(stator.slots, regions, ((tip, tip_size), (neck, 2 * max(tip_size, neck.real - tip.real))))
+    details = (tip, tip_size), (neck, 2 * max(tip_size, neck.real - tip.real))
+    thin_parts = [
+        ThinPart("rotor.air_gap", "the air gap", rotor_radius),
+        ThinPart("stator.slot.opening_depth", "the tooth's tip", bore),
+        ThinPart("stator.slot.depth", "the yoke", outer),
+    ]
+    if rounding:
+        thin_parts.append(ThinPart("stator.slot.bottom_width", "the slot's bottom", rounding, widest.real))
+    return Sector(stator.slots, regions, details, tuple(thin_parts))
