@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import h5py
-import numpy as np
 
 from faultflux.errors import InputError, suggest
+from faultflux.store.attributes import array_description
 from faultflux.store.channels import chosen_columns, columns_by_name
 from faultflux.store.dataset import run_attributes
 
@@ -23,7 +23,7 @@ def usable_runs(file: h5py.File) -> tuple[dict[str, Any], ...]:
     failed = {point(run.attrs) for run in file.get("failed", {}).values() if "operating_point" in run.attrs}
     runs = [run_attributes(file, name) | {"name": name} for name in file["runs"]]
     for run in runs:
-        if "label" not in run or not run.get("sample_rate", 0) > 0:
+        if "label" not in run or not isinstance(rate := run.get("sample_rate"), int | float) or not rate > 0:
             raise InputError(f"{file.filename}: run '{run['name']}' needs a label and a positive sample_rate")
     usable = tuple(run for run in runs if point(run) not in failed)
     if not usable:
@@ -39,7 +39,7 @@ def choose_signals(
 
     @functools.cache
     def usable(name: str) -> bool:
-        return all(name in group and group[name].attrs.get("measurable", True) for group in groups)
+        return all(name in group and array_description(group[name]).measurable for group in groups)
 
     if not wanted:
         names = [next(filter(usable, (prefer, *MAIN_SIGNALS)), prefer)]
@@ -59,24 +59,20 @@ def unusable_signal(file: h5py.File, name: str, usable: Collection[str]) -> Inpu
     return InputError(f"{file.filename}: signal '{name}' is not measurable in every run; {hint}")
 
 
-def _description(array: h5py.Dataset) -> dict[str, Any]:
-    return {"units": array.attrs.get("units", ""), "channels": np.asarray(array.attrs["channels"]).tolist()}
-
-
 def choose_channels(
-    file: h5py.File, runs: Sequence[dict[str, Any]], signal: str, wanted: Sequence[str] | None
+    file: h5py.File, runs: Sequence[dict[str, Any]], signal: str, wanted: Sequence[str | int] | None
 ) -> tuple[tuple[str, ...], str, list[list[int]]]:
     """The channels' names, their unit, and their columns in each run."""
-    described = [_description(file[f"runs/{run['name']}/{signal}"]) for run in runs]
-    units = sorted({str(attrs.get("units", "")) for attrs in described} - {""})
+    described = [array_description(file[f"runs/{run['name']}/{signal}"]) for run in runs]
+    units = sorted({attrs.units for attrs in described} - {""})
     if len(units) > 1:
         raise InputError(f"{file.filename}: '{signal}' comes in {' and '.join(units)}; convert to one unit")
-    first = list(described[0]["channels"])
+    first = list(described[0].channels)
     chosen = list(range(len(first))) if wanted is None else chosen_columns(wanted, first, file.filename)
     names = tuple(first[column] for column in chosen)
     distinct, columns = list(dict.fromkeys(names)), []
     for run, attrs in zip(runs, described):
-        own = list(attrs["channels"])
+        own = list(attrs.channels)
         by_name = columns_by_name(distinct, own) if own != first else None
         if len(own) != len(first) and (wanted is None or by_name is None):
             raise InputError(

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from faultflux.argument_types import checked_arguments
 from faultflux.datasets.hold_out import caption, matching_runs
 from faultflux.datasets.windows import Windows
 from faultflux.errors import InputError
@@ -70,6 +71,7 @@ class Split:
         return unseen
 
 
+@checked_arguments
 def split_windows(
     windows: Windows,
     by: str | None = None,

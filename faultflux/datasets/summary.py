@@ -9,12 +9,21 @@ import h5py
 import numpy as np
 
 from faultflux import __version__
-from faultflux.store.attributes import members, number_attribute, plain_attrs, reading_run, text_attribute
+from faultflux.argument_types import checked_arguments
+from faultflux.store.attributes import (
+    array_description,
+    members,
+    number_attribute,
+    plain_attrs,
+    reading_run,
+    text_attribute,
+)
 from faultflux.store.dataset import open_dataset
 
 CACHED_FROM = 2000  # runs; HDF5 takes about 0.3 ms to find each one's attributes
 
 
+@checked_arguments
 def info(path: str | Path) -> dict[str, Any]:
     """Summarise a dataset from its attributes, without reading any signal.
 
@@ -52,8 +61,8 @@ def _cached_summary(file: h5py.File) -> dict[str, Any]:
 def _summary(file: h5py.File) -> dict[str, Any]:
     root = plain_attrs(file)
     return {
-        "format_version": root["format_version"],
-        "faultflux_version": root["faultflux_version"],
+        "format_version": root.get("format_version"),
+        "faultflux_version": root.get("faultflux_version"),
         **tally(file, members(file["runs"].id)),
         "failed": [{"name": name, **plain_attrs(run)} for name, run in file["failed"].items()],
         "study": json.loads(root["study"]) if "study" in root else None,
@@ -76,8 +85,8 @@ def tally(file: h5py.File, names: list[bytes]) -> dict[str, Any]:
             seconds += h5py.h5d.open(run, arrays[0]).shape[0] / rate
             for array in map(bytes.decode, arrays):
                 if array not in signals:
-                    attrs = plain_attrs(h5py.Group(run)[array])
-                    signals[array] = attrs | {"measurable": bool(attrs["measurable"])}
+                    stated = array_description(h5py.Group(run)[array])
+                    signals[array] = stated._asdict() | {"channels": list(stated.channels)}
     return {
         "runs": classes.total(),
         "seconds": seconds,

@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from faultflux.argument_types import checked_arguments
 from faultflux.datasets.resampling import common_rate
 from faultflux.datasets.sample_reader import JoinedReader, SampleReader
 from faultflux.datasets.signals import choose_channels, choose_signals, usable_runs
@@ -128,6 +129,7 @@ class Windows:
             self, run=self.run[selection], start=self.start[selection], labels=self.labels[selection]
         )
 
+    @checked_arguments
     def joined(self, *others: "Windows") -> "Windows":
         """These windows followed by other selections of the same dataset, which were cut alike."""
         for other in others:
@@ -196,6 +198,7 @@ class Windows:
         np.maximum.at(last, self.run, self.start + 1)
         return (self.start - first[self.run]) / (last - first)[self.run]
 
+    @checked_arguments
     def arrays(self, groups: str | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Read all the windows, in the form that scikit-learn takes.
 
@@ -224,12 +227,13 @@ class Windows:
         return self[rng.permutation(np.concatenate(picks))]
 
 
+@checked_arguments
 def load_windows(
     path: str | Path,
     length: int | Callable[[float, int], int] = 500,
     hop: int | None = None,
     signal: str | Sequence[str] | None = None,
-    channels: Sequence[str] | None = None,
+    channels: Sequence[str | int] | None = None,
     prefer: str = "current",
     rate: float | None = None,
 ) -> Windows:

@@ -8,6 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from faultflux.argument_types import checked_arguments
 from faultflux.assessment.assessor import Assessment
 from faultflux.datasets.windows import SignalChannels
 from faultflux.diagnose.channels import columns_for, recognised, taken_as
@@ -15,9 +16,9 @@ from faultflux.diagnose.judging import judge
 from faultflux.errors import InputError, suggest
 from faultflux.importing.inputs import find_files, is_dataset, printable
 from faultflux.importing.recording import naming, read_recording
-from faultflux.store.attributes import plain_attrs
+from faultflux.store.attributes import array_description
 from faultflux.store.channels import chosen_columns
-from faultflux.store.dataset import UNKNOWN, Signal, open_dataset
+from faultflux.store.dataset import UNKNOWN, Signal, open_dataset, run_attributes
 from faultflux.train.accepted_inputs import AcceptedInput, accepted_inputs
 from faultflux.train.model_folder import TrainedModel, load_model, on_device
 
@@ -61,6 +62,7 @@ class Diagnosis:
     signals: tuple[str, ...]
 
 
+@checked_arguments
 def diagnose(
     model: str | Path | TrainedModel,
     files: str | Path | Iterable[str | Path],
@@ -179,15 +181,16 @@ def _of_dataset(
         if not len(file["runs"]):
             raise InputError(f"{path}: holds no run")
         for name, group in file["runs"].items():
-            held = {key for key in group if group[key].attrs.get("measurable", True)}
+            described = {key: array_description(array) for key, array in group.items()}
+            held = {key for key in described if described[key].measurable}
             accepted = next((each for each in inputs if each.signals <= held), None)
             chosen = None
             if accepted and channels:  # they choose within the first signal
-                names = plain_attrs(group[accepted.parts[0].signal])["channels"]
+                names = described[accepted.parts[0].signal].channels
                 chosen = chosen_columns(channels, names, str(path))
             with naming(f"{path}: run '{name}'"):
-                rate = float(group.attrs.get("sample_rate", 0))
-                if not 0 < rate < np.inf:
+                rate = run_attributes(file, name, ["sample_rate"]).get("sample_rate")
+                if not isinstance(rate, int | float) or not np.inf > 0:
                     raise InputError("needs a positive sample_rate")
                 if sample_rate is not None and not np.isclose(rate, sample_rate, rtol=1e-3):
                     raise InputError(f"is sampled at {rate:g} Hz, but --sample-rate says {sample_rate:g}")
@@ -204,8 +207,7 @@ def _of_dataset(
 
 
 def _array(array: h5py.Dataset, part: SignalChannels, chosen: list[int] | None) -> np.ndarray:
-    attrs = plain_attrs(array)
-    signal = Signal(array[()].astype(np.float32), attrs.get("units", ""), tuple(attrs["channels"]))
+    signal = Signal(array[()].astype(np.float32), *array_description(array))
     columns = chosen or columns_for(part, signal.channels)
     if columns is None or len(columns) != len(part.channels):
         raise InputError(

@@ -7,7 +7,7 @@ import h5py
 
 from faultflux.errors import InputError, suggest
 from faultflux.progress import ProgressBar
-from faultflux.store.attributes import plain_attrs, reading_run
+from faultflux.store.attributes import array_description, plain_attrs, reading_run
 from faultflux.store.dataset import channel_units
 
 
@@ -61,8 +61,4 @@ class RunReader:
 
 
 def _signal(array: h5py.Dataset) -> StoredSignal:
-    stated = plain_attrs(array)
-    channels = tuple(map(str, stated["channels"]))
-    if array.dtype.kind not in "iuf" or (array.shape[1:] or (1,)) != (len(channels),):
-        raise ValueError(f"{array.name} is not one column of numbers for each channel")
-    return StoredSignal(array, str(stated["units"]), channels, bool(stated["measurable"]))
+    return StoredSignal(array, *array_description(array))

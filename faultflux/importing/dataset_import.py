@@ -7,6 +7,7 @@ from typing import Any
 
 import h5py
 
+from faultflux.argument_types import checked_arguments
 from faultflux.errors import InputError
 from faultflux.files import refuse_existing
 from faultflux.importing.chosen_channels import ChosenChannels
@@ -53,6 +54,7 @@ class ImportedFile:
     reason: str = ""
 
 
+@checked_arguments
 def import_recordings(
     files: str | Path | Iterable[str | Path],
     output: str | Path,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from faultflux.argument_types import checked_arguments
 from faultflux.errors import InputError, suggest
 from faultflux.importing.chosen_channels import ChosenChannels
 from faultflux.importing.readers import read_channels
@@ -75,6 +76,7 @@ def open_recording(
     return ChosenChannels(chosen, signal, sample_rate, GIVEN)
 
 
+@checked_arguments
 def read_recording(
     path: str | Path,
     *,

@@ -21,6 +21,7 @@ from filelock import Timeout
 from threadpoolctl import threadpool_limits
 
 from faultflux import cache
+from faultflux.argument_types import checked_value
 from faultflux.errors import InputError
 from faultflux.jobs.workers import TASKS_PER_WORKER, Workers, in_flight
 from faultflux.studies.study import simulation_digest
@@ -92,6 +93,7 @@ class Cluster(Workers):
 @contextmanager
 def connect(scheduler: str | Client) -> Iterator[Cluster]:
     """To an address, a scheduler file, or a client's cluster."""
+    scheduler = checked_value("scheduler", scheduler, str | Path | Client)
     address = scheduler.scheduler.address if isinstance(scheduler, Client) else os.fspath(scheduler)
     where = {"scheduler_file" if Path(address).is_file() else "address": address}
     security = scheduler.security if isinstance(scheduler, Client) else None

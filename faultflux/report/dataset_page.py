@@ -33,6 +33,8 @@ def dataset_page(path: Path, healthy: str | None = None) -> str:
         try:
             study = stored_study(file)
             contents, runs = _contents(file), example_runs(file, found.healthy)
+        except InputError:
+            raise
         except (LookupError, OSError, ValueError) as error:
             raise InputError(f"{path}: is damaged ({error})") from None
     machine = _machine(path, study)

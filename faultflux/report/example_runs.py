@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 
 from faultflux.datasets.detectability.sampling import SampledRun, sample_runs
-from faultflux.store.attributes import plain_attrs
+from faultflux.store.attributes import array_description
 from faultflux.store.channels import shared_columns
 from faultflux.store.dataset import Run, Signal, is_steady, profile_values, run_attributes
 
@@ -51,7 +51,7 @@ def _start_of(file: h5py.File, name: str) -> Run:
     first = int(np.ceil(attrs.get("onset", 0) * attrs["sample_rate"])) if "study" in file.attrs else 0
     signals = {}
     for key in sorted(group, key=lambda key: (*FIRST_SIGNALS, key).index(key)):
-        values, about = group[key][first : first + _MOST_SAMPLES], plain_attrs(group[key])
+        about, values = array_description(group[key]), group[key][first : first + _MOST_SAMPLES]
         values = np.nan_to_num(np.column_stack([values]).astype(np.float32), posinf=0, neginf=0)
-        signals[key] = Signal(values, about["units"], tuple(about["channels"]), bool(about["measurable"]))
+        signals[key] = Signal(values, *about)
     return Run(name, attrs | {"label": str(attrs["label"])}, signals)

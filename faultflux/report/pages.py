@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from faultflux.argument_types import checked_arguments
 from faultflux.errors import InputError
 from faultflux.files import refuse_existing, written_new
 
 
+@checked_arguments
 def report(
     source: str | Path, output: str | Path | None = None, healthy: str | None = None, force: bool = False
 ) -> Path:

@@ -18,6 +18,7 @@ from typing import Any
 import joblib
 import numpy as np
 
+from faultflux.argument_types import checked_arguments
 from faultflux.datasets.splits import cross_validation
 from faultflux.datasets.windows import load_windows
 from faultflux.errors import InputError
@@ -65,6 +66,7 @@ def trainings() -> Iterator[NetworkTrial]:
     yield from (NetworkTrial(network, encoder) for encoder in ENCODERS for network in ("resnet9", "cnn4"))
 
 
+@checked_arguments
 def reproduce(
     output: str | Path = "current-images",
     size: TrainingBudget = DEFAULT,

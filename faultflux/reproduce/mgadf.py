@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from faultflux.argument_types import checked_arguments
 from faultflux.reproduce.mgadf_comparisons import Comparisons, encoder_times
 from faultflux.reproduce.mgadf_figures import draw_figures
 from faultflux.reproduce.mgadf_tables import tables
@@ -16,12 +17,13 @@ STUDY = "mgadf"
 MOST_WINDOWS = 10_000  # the textures of all windows are in memory at once
 
 
+@checked_arguments
 def reproduce(
     data: str | Path | None,
     output: str | Path,
     *,
     signal: str | None = None,
-    channels: Sequence[str] | None = None,
+    channels: Sequence[str | int] | None = None,
     windows: int = 3600,
     seeds: int = 3,
     epochs: int = 8,

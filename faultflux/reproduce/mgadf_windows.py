@@ -28,7 +28,7 @@ class SeededSplit:
 
 
 def spread_windows(
-    data: str | Path, count: int, signal: str | None, channels: Sequence[str] | None
+    data: str | Path, count: int, signal: str | None, channels: Sequence[str | int] | None
 ) -> Windows:
     """About `count` evenly spaced windows, of the longest of `LENGTHS` that every recording holds."""
     samples = load_windows(data, 2, sys.maxsize, signal, channels, prefer="vibration").reader.samples

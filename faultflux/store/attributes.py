@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
@@ -44,6 +44,31 @@ def plain_attrs(node: h5py.HLObject) -> dict[str, Any]:
     return {key.decode(errors="replace"): attribute(node.id, key) for key in keys}
 
 
+class ArrayDescription(NamedTuple):
+    """The attributes of a run's array, which are the fields of a `Signal` after its values."""
+
+    units: str
+    channels: tuple[str, ...]
+    measurable: bool
+
+
+def array_description(array: h5py.Dataset) -> ArrayDescription:
+    """None of them has a default: without `measurable`, ground truth would pass for a sensor's signal."""
+
+    def damaged(cause: str) -> InputError:
+        return InputError(f"{array.file.filename}: {array.name} {cause}")
+
+    if not isinstance(array, h5py.Dataset) or array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
+        raise damaged("is not one column of numbers for each channel")
+    attrs = plain_attrs(array)
+    if lost := [f"'{key}'" for key in ArrayDescription._fields if key not in attrs]:
+        raise damaged(f"has lost its attribute{'s' * (len(lost) > 1)} {', '.join(lost)}")
+    channels, columns = np.atleast_1d(attrs["channels"]), (*array.shape, 1)[1]
+    if channels.shape != (columns,):
+        raise damaged(f"has {columns} columns, but {channels.size} names in its attribute 'channels'")
+    return ArrayDescription(str(attrs["units"]), tuple(map(str, channels)), bool(np.all(attrs["measurable"])))
+
+
 def members(group: h5py.h5g.GroupID) -> list[bytes]:
     """The names in a low-level group."""
     names: list[bytes] = []
@@ -64,5 +89,7 @@ def reading_run(file: h5py.File, name: str) -> Iterator[None]:
     """Blame a run that was edited out of shape."""
     try:
         yield
+    except InputError:
+        raise
     except (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError) as error:
         raise InputError(f"{file.filename}: run '{name}' is damaged ({error})") from None

@@ -19,9 +19,10 @@ import h5py
 import numpy as np
 
 from faultflux import __version__
+from faultflux.argument_types import checked_arguments
 from faultflux.errors import InputError, suggest
 from faultflux.files import written_new
-from faultflux.store.attributes import attribute, plain_attrs
+from faultflux.store.attributes import array_description, attribute, plain_attrs
 from faultflux.store.migration import DERIVED_FROM, migrated
 
 FORMAT = "faultflux"
@@ -192,6 +193,7 @@ def create_dataset(
         yield file
 
 
+@checked_arguments
 def open_dataset(path: str | Path) -> h5py.File:
     """Open a dataset for reading.
 
@@ -219,12 +221,16 @@ def open_dataset(path: str | Path) -> h5py.File:
     if str(file.attrs.get("format")) != FORMAT or "runs" not in file:
         file.close()
         raise InputError(f"{path}: not a faultflux dataset; `faultflux import` converts recordings")
-    if (version := file.attrs.get("format_version", 0)) > FORMAT_VERSION:
+    if not isinstance(version := file.attrs.get("format_version", 0), int | np.number):
+        file.close()
+        raise InputError(f"{path}: its attribute 'format_version' is no number")
+    if version > FORMAT_VERSION:
         file.close()
         raise InputError(f"{path}: format version {version} needs a newer faultflux")
     return file
 
 
+@checked_arguments
 def read_run(file: h5py.File, name: str) -> Run:
     """Load one run whole.
 
@@ -243,12 +249,8 @@ def read_run(file: h5py.File, name: str) -> Run:
     if name not in file["runs"]:
         raise InputError(f"{file.filename}: no run '{name}'; {suggest(name, list(file['runs'])[:20])}")
     group = file["runs"][name]
-    signals = {
-        key: Signal(
-            array[()], array.attrs["units"], tuple(array.attrs["channels"]), bool(array.attrs["measurable"])
-        )
-        for key, array in group.items()
-    }
+    described = {key: array_description(array) for key, array in group.items()}
+    signals = {key: Signal(group[key][()], *description) for key, description in described.items()}
     return Run(name, run_attributes(file, name), signals)
 
 

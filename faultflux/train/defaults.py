@@ -20,7 +20,7 @@ def windows_for_new(
     window: int | None,
     hop: int | None,
     signal: str | Sequence[str] | None,
-    channels: Sequence[str] | None,
+    channels: Sequence[str | int] | None,
 ) -> tuple[str, Windows]:
     """The name of the model's encoder, and the dataset cut for it."""
     get_model(model)

@@ -20,7 +20,7 @@ def windows_for(
     data: str | Path,
     hop: int | None,
     signal: str | Sequence[str] | None,
-    channels: Sequence[str] | None,
+    channels: Sequence[str | int] | None,
 ) -> tuple[Windows, DiagnosisModel]:
     """The dataset cut as `base` takes it, with the classes of the new model, and the model to start from."""
     settings = base.settings

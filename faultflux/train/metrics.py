@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
+from faultflux.argument_types import checked_arguments
 from faultflux.datasets.windows import Windows
 from faultflux.errors import InputError
 
@@ -57,6 +58,7 @@ def by_window(probabilities: np.ndarray) -> np.ndarray:
     return probabilities.mean(axis=1) if probabilities.ndim == 3 else probabilities
 
 
+@checked_arguments
 def evaluate(windows: Windows, probabilities: np.ndarray) -> dict[str, Any]:
     """Score a model's probabilities by window and by run.
 

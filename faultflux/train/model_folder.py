@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from faultflux import __version__
+from faultflux.argument_types import checked_arguments
 from faultflux.assessment.assessor import Assessor
 from faultflux.datasets.windows import SignalChannels, Windowing
 from faultflux.errors import InputError
@@ -60,6 +61,7 @@ class TrainedModel:
     results: dict[str, Any]
     assessors: Sequence[Assessor] = ()
 
+    @checked_arguments
     def predict_proba(self, windows: np.ndarray) -> np.ndarray:
         """The probability of each class for each window, without calibration.
 
@@ -81,6 +83,7 @@ class TrainedModel:
             raise InputError("windows: hold a NaN or an infinity")
         return by_window(self.model.predict_proba(windows))
 
+    @checked_arguments
     def predict(self, windows: np.ndarray) -> np.ndarray:
         """The likeliest class of each window.
 
@@ -97,6 +100,7 @@ class TrainedModel:
         return np.array(self.settings.classes)[self.predict_proba(windows).argmax(axis=1)]
 
 
+@checked_arguments
 def load_model(folder: str | Path, device: str | None = None) -> TrainedModel:
     """Open a saved model. This runs no code from the folder.
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from faultflux.argument_types import checked_arguments
 from faultflux.datasets.windows import Windows
 
 
@@ -23,6 +24,7 @@ class WindowDataset(Dataset[tuple[Tensor, int]]):
         Takes a batch (n, channels, length), as the functions of :mod:`faultflux.train.encoders` do.
     """
 
+    @checked_arguments
     def __init__(self, windows: Windows, transform: Callable[[Tensor], Tensor] | None = None) -> None:
         self.windows, self.transform = windows, transform
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from faultflux.argument_types import checked_arguments
 from faultflux.assessment.assessor import Assessor
 from faultflux.assessment.fitting import fit_assessors
 from faultflux.assessment.scoring import score_assessors
@@ -41,6 +42,7 @@ from faultflux.train.registry import (
 _MOST_CLASSES_SHOWN = 12
 
 
+@checked_arguments
 def train(
     data: str | Path,
     output: str | Path | None = None,
@@ -49,7 +51,7 @@ def train(
     base: str | Path | TrainedModel | None = None,
     encoder: str | None = None,
     signal: str | Sequence[str] | None = None,
-    channels: Sequence[str] | None = None,
+    channels: Sequence[str | int] | None = None,
     window: int | None = None,
     hop: int | None = None,
     split: str | None = None,

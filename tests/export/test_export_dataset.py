@@ -176,7 +176,7 @@ def test_refusals_lose_nothing(data, tmp_path, capsys, monkeypatch):
         "data.h5 -o data.h5 --force": "name a .mat",
         "data.h5 -o out.mat --signal curent": "did you mean 'current'",
         "data.h5 -o out.mat --hold-out load=5": "--hold-out: does not apply",
-        "edited.h5 -o out.mat": "run '1-a' is damaged",
+        "edited.h5 -o out.mat": "/runs/1-a/torque has lost its attribute 'units'",
         "absent.h5 -o out.mat": "no such file",
     }
     for arguments, cause in causes.items():

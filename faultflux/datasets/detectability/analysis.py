@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from faultflux.argument_types import checked_arguments
 from faultflux.datasets.detectability.results import (
     INSEPARABLE,
     BestLine,
@@ -28,6 +29,7 @@ _MOST_RUNS = 1000
 _QUICK_RUNS = 120
 
 
+@checked_arguments
 def detectability(
     path: str | Path,
     signals: Sequence[str] | None = None,
@@ -67,6 +69,7 @@ def detectability(
     return Detectability(classes, healthy, faults, pairs, table.by_angle, table.runs, folds, table.seconds)
 
 
+@checked_arguments
 def inseparable_classes(path: str | Path) -> list[ClassPair]:
     """Find the pairs of classes that no measurable signal tells apart.
 

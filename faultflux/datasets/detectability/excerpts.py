@@ -9,7 +9,7 @@ import numpy as np
 from faultflux.datasets.detectability.sampling import SampledRun
 from faultflux.datasets.signals import unusable_signal
 from faultflux.errors import InputError
-from faultflux.store.attributes import members, number_attribute, plain_attrs
+from faultflux.store.attributes import array_description, members, number_attribute
 from faultflux.store.channels import shared_columns
 from faultflux.store.dataset import is_steady, run_attributes
 
@@ -45,13 +45,13 @@ def shared_signals(
     held = [set(members(h5py.h5g.open(runs.id, run.name.encode()))) for run in sampled]
     for name in sorted(map(bytes.decode, set.intersection(*held))) if sampled else ():
         alike = "study" in file.attrs  # recordings need not be
-        described = [plain_attrs(runs[run.name][name]) for run in sampled[: 1 if alike else None]]
-        units = {attrs["units"] for attrs in described} - {""}
-        if all(attrs["measurable"] for attrs in described) and len(units) < 2:
+        described = [array_description(runs[run.name][name]) for run in sampled[: 1 if alike else None]]
+        units = {attrs.units for attrs in described} - {""}
+        if all(attrs.measurable for attrs in described) and len(units) < 2:
             columns = [
-                own[:_MOST_CHANNELS] for own in shared_columns([attrs["channels"] for attrs in described])
+                own[:_MOST_CHANNELS] for own in shared_columns([attrs.channels for attrs in described])
             ]
-            channels = tuple(described[0]["channels"][column] for column in columns[0])
+            channels = tuple(described[0].channels[column] for column in columns[0])
             shared[name] = SharedSignal(channels, columns * len(sampled) if alike else columns)
     for name in wanted or ():
         if name not in shared:

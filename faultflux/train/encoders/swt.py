@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from faultflux.argument_types import checked_arguments
 from faultflux.errors import InputError
 from faultflux.train.encoders.batches import Array, array_library, standardised
 
@@ -14,6 +15,7 @@ SWT_RANGE_DB = 60  # from the colour map's last entry to its first
 MORLET_CENTRE = 6.0  # rad; the wavelet's frequency times its width in time
 
 
+@checked_arguments
 def swt_frequencies(length: int) -> np.ndarray:
     """The frequency of each row of :func:`synchrosqueeze`.
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from faultflux.argument_types import checked_arguments
 from faultflux.errors import InputError
 from faultflux.train.options import require_whole
 
@@ -100,6 +101,7 @@ def check_budget(beetles: int, iterations: int) -> None:
     require_whole("iterations", iterations, 0)
 
 
+@checked_arguments
 def dung_beetle_minimize(
     objective: Callable[[np.ndarray], float],
     bounds: ArrayLike,

@@ -71,7 +71,7 @@ class ImageEncoder(StatelessTransformer):
         ndarray
             Images of shape (n, planes, samples, samples), in float32.
         """
-        return self._encode(np.ascontiguousarray(self._select(checked_windows(X)), np.float64))
+        return self._encode(np.ascontiguousarray(self._select(checked_windows(self, X)), np.float64))
 
     def _select(self, windows: np.ndarray) -> np.ndarray:
         if self.channel is None:

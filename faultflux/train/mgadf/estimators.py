@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
+
+from faultflux.train.mgadf.checks import checked_table
 
 
 class StatelessTransformer(TransformerMixin, BaseEstimator):
@@ -48,14 +50,14 @@ class BalancedClassifier(ClassifierMixin, BaseEstimator):
 
     def _checked_training_set(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """The features in float32, and each row's index into `classes_`."""
+        features, names = checked_table(self, X, y=y, dtype=np.float32, order="C")
         self.check_parameters()
-        features, names = validate_data(self, X, y, dtype=np.float32, order="C")
         check_classification_targets(names)
         self.classes_, labels = np.unique(names, return_inverse=True)
         return features, labels
 
     def _checked_features(self, X: ArrayLike) -> np.ndarray:
-        return validate_data(self, X, dtype=np.float32, order="C", reset=False)
+        return checked_table(self, X, dtype=np.float32, order="C", reset=False)
 
     def _fit(self, features: np.ndarray, labels: np.ndarray) -> None:
         raise NotImplementedError

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from faultflux.errors import InputError
 from faultflux.kernels import kernel
+from faultflux.train.mgadf.checks import checked_images
 from faultflux.train.mgadf.estimators import StatelessTransformer
 
 BT601 = (0.299, 0.587, 0.114)  # the weights of red, green and blue
@@ -45,7 +46,7 @@ class GrayImage(StatelessTransformer):
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Convert images of shape (n, planes, rows, columns). The result has the same axes, in uint8."""
-        images = np.ascontiguousarray(X, np.float32)
+        images = np.ascontiguousarray(checked_images(self, X), np.float32)
         if images.ndim != 4 or not (self.per_channel or images.shape[1] in (1, 3)):
             raise InputError(
                 "images: need the axes (images, planes, rows, columns), and 1 or 3 planes unless "

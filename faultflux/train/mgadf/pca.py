@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.extmath import randomized_svd
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from faultflux.errors import InputError
-from faultflux.train.mgadf.checks import checked_windows
+from faultflux.train.mgadf.checks import checked_table, checked_windows
 from faultflux.train.mgadf.textures import WindowTextures
 from faultflux.train.options import require_whole
 
@@ -44,7 +44,7 @@ class BlockPCA(TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Find the components of `X`, of shape (n, features)."""
-        features = validate_data(self, X, dtype=[np.float32, np.float64])
+        features = checked_table(self, X, dtype=[np.float32, np.float64])
         sizes = [features.shape[1]] if self.block_sizes is None else self.block_sizes
         if sum(sizes) != features.shape[1]:
             raise InputError(f"block_sizes: {sizes} do not add up to the {features.shape[1]} columns")
@@ -65,7 +65,7 @@ class BlockPCA(TransformerMixin, BaseEstimator):
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Project `X` on the components, which gives the shape (n, components)."""
         check_is_fitted(self)
-        features = validate_data(self, X, dtype=[np.float32, np.float64], reset=False)
+        features = checked_table(self, X, dtype=[np.float32, np.float64], reset=False)
         batches = gen_batches(len(features), ROWS_AT_ONCE)
         return np.concatenate([(features[rows] - self.mean_) @ self.projection_ for rows in batches])
 
@@ -101,12 +101,12 @@ class FusedTextures(TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Find the components from windows of shape (n, channels, samples)."""
-        self._fit(checked_windows(X))
+        self._fit(checked_windows(self, X))
         return self
 
     def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
         """`fit` and `transform`, computing each window's textures only once."""
-        windows = checked_windows(X)
+        windows = checked_windows(self, X)
         sampled, features = self._fit(windows)
         scores = np.empty((len(windows), self.pca_.projection_.shape[1]), np.float32)
         scores[sampled] = self.pca_.transform(features)
@@ -117,7 +117,7 @@ class FusedTextures(TransformerMixin, BaseEstimator):
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Turn windows, shaped like those in `fit`, into an array of shape (n, components)."""
         check_is_fitted(self)
-        windows = checked_windows(X)
+        windows = checked_windows(self, X)
         if windows.shape[1:] != self.window_shape_:
             raise InputError(
                 f"windows: (channels, samples) is {windows.shape[1:]}, but was {self.window_shape_} in fit"

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from faultflux.errors import InputError, suggest
-from faultflux.train.mgadf.checks import checked_windows
+from faultflux.train.mgadf.checks import checked_images, checked_windows
 from faultflux.train.mgadf.descriptors.hog import BLOCK, hog
 from faultflux.train.mgadf.descriptors.lbp import lbp
 from faultflux.train.mgadf.descriptors.tamura import tamura
@@ -34,8 +34,9 @@ class Texture(StatelessTransformer):
         ndarray
             Shape (n, features), in float32. The features of several planes follow one another.
         """
+        images = checked_images(self, X)
         self._check_parameters()
-        images, smallest = np.asarray(X), self._smallest_side()
+        smallest = self._smallest_side()
         if images.ndim not in (3, 4) or min(images.shape[-2:]) < smallest or not images.size:
             raise InputError(
                 f"images: {type(self).__name__} needs the axes (images, [planes,] rows, columns) and "
@@ -156,7 +157,7 @@ class WindowTextures(StatelessTransformer):
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Turn windows (n, channels, samples) into features (n, features), family after family."""
-        windows = checked_windows(X)
+        windows = checked_windows(self, X)
         features = np.empty((len(windows), sum(self.block_sizes(windows))), np.float32)
         step = max(1, PIXELS_AT_ONCE // windows.shape[2] ** 2)
         for start in range(0, len(windows), step):
