@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import core_schema
 
+from faultflux.argument_types import checked_arguments
 from faultflux.encoding import read_text
 from faultflux.errors import InputError, suggest
 
@@ -115,6 +116,7 @@ def builtin_names(kind: str) -> list[str]:
     return sorted(path.stem for path in BUILTINS[kind].glob("*.toml"))
 
 
+@checked_arguments
 def builtin_text(name: str) -> str:
     """A built-in machine or study as TOML."""
     kinds = {known: kind for kind in BUILTINS for known in builtin_names(kind)}

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from faultflux.argument_types import checked_arguments
 from faultflux.config import blaming
 from faultflux.control.tuning import Margins
 from faultflux.errors import InputError
@@ -40,6 +41,7 @@ class Generated(NamedTuple):
     """Runs that the output or an unfinished job had already."""
 
 
+@checked_arguments
 def generate(
     study: StudyLike = "default",
     output: str | Path = "data.h5",
@@ -99,6 +101,7 @@ def generate(
         return Generated(Path(output), len(file["runs"]), failed, solves, margins, reused)
 
 
+@checked_arguments
 def dry_run(
     study: StudyLike = "default",
     output: str | Path = "data.h5",

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
+from faultflux.argument_types import checked_arguments
 from faultflux.config import Record, builtin_names
 from faultflux.errors import InputError, suggest
 from faultflux.faults import KINDS
@@ -23,6 +24,7 @@ PRESETS = ("typical", "none", "ideal")  # each is offered for the tables that ta
 _ANNOTATIONS = ("description", "default")
 
 
+@checked_arguments
 def json_schema(kind: str) -> Schema:
     """The schema of a "study" or a "machine"."""
     makers = {"study": _study, "machine": lambda: _of(Machine)}

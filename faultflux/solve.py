@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
+from faultflux.argument_types import checked_arguments
 from faultflux.config import blaming
 from faultflux.errors import InputError
 from faultflux.faults import FaultLike
@@ -39,6 +40,7 @@ class Solved(NamedTuple):
     """(points, 3, coil groups of a phase) Wb."""
 
 
+@checked_arguments
 def solve(
     machine: MachineLike,
     points: ArrayLike | str | Path,

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import h5py
 
+from faultflux.argument_types import checked_arguments, checked_except
 from faultflux.errors import InputError
 from faultflux.export.image_folder import folder_written_whole, refuse_existing_folder
 from faultflux.files import refuse_existing, refuse_input, written_new
@@ -32,6 +33,7 @@ class Exported(NamedTuple):
     summary: str
 
 
+@checked_arguments
 def export(source: str | Path, output: str | Path, **options: Any) -> Exported:
     """Export a dataset or a machine's flux map, in the form that the name of `output` asks for.
 
@@ -70,6 +72,7 @@ def _checked_file(output: str | Path, inputs: Sequence[Path], force: bool) -> Pa
     return path
 
 
+@checked_arguments
 def export_dataset(
     data: str | Path,
     output: str | Path,
@@ -121,6 +124,7 @@ def export_dataset(
     return Exported((path, beside), summary)
 
 
+@checked_except("channels")
 def export_images(
     data: str | Path,
     output: str | Path,
@@ -192,6 +196,7 @@ def export_images(
     return Exported((Path(output),), f"{writer.count} images; the test set is {writer.split.description}")
 
 
+@checked_except("machine")
 def export_flux_map(
     machine: str | Path | Mapping[str, Any],
     output: str | Path,

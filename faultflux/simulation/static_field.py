@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from faultflux.argument_types import checked_arguments
 from faultflux.config import blaming
 from faultflux.errors import InputError
 from faultflux.faults import FaultLike, apply_faults, nominal_state, parse_faults
@@ -22,6 +23,7 @@ LARGEST_ANGLE = 1e12  # degrees; beyond it, a float is too coarse for a place wi
 LARGEST_CURRENT = 1000  # times the rated one
 
 
+@checked_arguments
 def field_picture(
     machine: MachineLike, point: ArrayLike, faults: Sequence[FaultLike] = (), short_current: float = 0.0
 ) -> FieldPicture:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from faultflux.argument_types import checked_arguments
 from faultflux.code_digest import code_digest
 from faultflux.config import blaming, find_toml, lower_keys, plain, read_toml
 from faultflux.errors import InputError
@@ -110,6 +111,7 @@ def simulation_digest() -> str:
     return code_digest("faults", "simulation", "studies")
 
 
+@checked_arguments
 def load_study(study: StudyLike = "default", **changes: Any) -> Study:
     """Read and check a study.
 

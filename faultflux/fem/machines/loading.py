@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from faultflux.argument_types import checked_arguments
 from faultflux.config import blaming, find_toml, read_toml
 from faultflux.fem.machines.geometry import draw
 from faultflux.fem.machines.parameters import Machine
@@ -12,6 +13,7 @@ from faultflux.fem.machines.winding import lay_out
 MachineLike = str | Path | Mapping[str, Any] | Machine
 
 
+@checked_arguments
 def load_machine(machine: MachineLike, relative_to: Path = Path()) -> Machine:
     """Read and check a machine.
 
