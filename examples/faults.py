@@ -22,6 +22,7 @@ FAULTS = {
     "poles": [{"demagnetization": 0.5, "poles": [1, 2]}],
     "part": [{"demagnetization": 0.75, "poles": [1], "part": 0.5}],
     "short": [{"turn_short": 0.1, "phase": "a", "resistance": 0.5}],
+    "joint": [{"joint_resistance": 0.5, "phase": "a"}],
 }
 ORDERS = np.arange(-30, 31)
 
@@ -50,12 +51,13 @@ def main(folder, faults=FAULTS):
     for name, run in runs.items():
         point = [np.degrees(run.signals["angle"].values[0]), *run.signals["current"].values[0]]
         in_short = run.signals["fault_current"].values[0, 0] if "fault_current" in run.signals else 0
+        in_field = [fault for fault in faults[name] if "joint_resistance" not in fault]
         title = " + ".join(
             ", ".join(f"{key} = {value}" for key, value in fault.items()) for fault in faults[name]
         )
         with drawing(Path(folder, f"fault-{name}.png"), 10, 3.6, title) as figure:
             field, lines = figure.subplots(1, 2, width_ratios=[1, 1.6])
-            draw_flux(field, field_picture("ipm-9s8p", point, faults[name], in_short))
+            draw_flux(field, field_picture("ipm-9s8p", point, in_field, in_short))
             lines.bar(ORDERS, spectrum(run), 0.8, color="#d1495b", label="faulty")
             lines.bar(ORDERS, healthy, 0.4, color="#30343f", label="healthy")
             lines.set(yscale="log", ylim=(1e-3, 20), xlabel="order of the rotation", ylabel="current (A)")
