@@ -24,7 +24,7 @@ from faultflux.plots.drawing import STYLE
 from faultflux.report.rendering import number
 
 COLOURS = BLUE, RED, *_ = "#2563a8", "#cf4050", "#2a9d78", "#d08a12", "#7b55b5", "#6b7280"
-GRAY, BLACK, AMBER = "#98a1b0e0", "#39404e", "#e0a010"
+GRAY, BLACK, AMBER, BAND = "#98a1b0e0", "#39404e", "#e0a010", "#b9e2cd"
 
 _INK, _GRID = "#5d6675", "#e3e6ec"
 _SIZE = 3.6, 2.1  # inches; the page scales it to its column
@@ -35,6 +35,7 @@ _KINDS: dict[str, dict[str, Any]] = {
     "bold": {"linewidth": 1.5},
     "dashed": {"linewidth": 0.9, "linestyle": "--"},
     "stems": {"linewidth": 2.1, "solid_capstyle": "butt"},
+    "specks": {"linestyle": "", "marker": "o", "markersize": 2.5, "markeredgewidth": 0, "alpha": 0.5},
     "dots": {"linestyle": "", "marker": "o", "markersize": 4.5, "markeredgewidth": 0, "alpha": 0.75},
 }
 _STYLE: dict[Any, Any] = STYLE | {
@@ -64,7 +65,7 @@ class Series(NamedTuple):
     x: ArrayLike
     y: ArrayLike
     name: str = ""  # for the legend
-    kind: str = "line"  # or "bold", "dashed", "stems" or "dots"
+    kind: str = "line"  # or "bold", "dashed", "stems", "dots" or "specks"
     colour: str = ""  # left out, the next of COLOURS
 
 
@@ -85,6 +86,7 @@ class Panel(NamedTuple):
     title: str
     series: Sequence[Series]
     marks: Sequence[tuple[float, str]] = ()  # places along x to highlight, each with its tooltip
+    band: tuple[float, float, str] | None = None  # a range of y to shade, and its name
 
 
 class Chart(NamedTuple):
@@ -163,6 +165,9 @@ def _chart(axes: Axes, x: Axis, y: Axis, panel: Panel) -> Chart:
     if marks:
         drawn += axes.plot([at for at, _ in marks], [y.high] * len(marks), "o", markersize=3.5, color=AMBER)
     legend = []
+    if panel.band:
+        drawn.append(axes.axhspan(*y.clipped(panel.band[:2]), color=BAND, linewidth=0, zorder=0))
+        legend.append((panel.band[2], BAND))
     for place, series in enumerate(panel.series):
         colour = series.colour or COLOURS[place % len(COLOURS)]
         kind = "dots" if np.size(series.y) == 1 and series.kind != "stems" else series.kind
@@ -181,7 +186,7 @@ def _points(series: Series, x: Axis, y: Axis) -> tuple[np.ndarray, np.ndarray]:
     across, up = x.clipped(series.x), y.clipped(series.y)
     if series.kind == "stems":  # as one broken line, which is far smaller than a line for each
         return across.repeat(3), np.column_stack(np.broadcast_arrays(y.low, up, np.nan)).ravel()
-    if series.kind == "dots":
+    if series.kind in ("dots", "specks"):
         return across[:_MOST_DOTS], up[:_MOST_DOTS]
     return across, up
 

@@ -1,20 +1,18 @@
 """The page of a dataset. It reads a bounded number of runs, however many there are."""
 
 import io
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import h5py
 import numpy as np
 
-from faultflux.datasets.detectability import CLEAR, INSEPARABLE, Detectability, detectability
+from faultflux.datasets.detectability import CLEAR, INSEPARABLE, ClassPair, Detectability, detectability
 from faultflux.datasets.detectability.sampling import MOST_CLASSES
 from faultflux.datasets.summary import tally
 from faultflux.errors import InputError
 from faultflux.plots.drawing import drawing
-from faultflux.report import signal_charts
-from faultflux.report.charts import BLACK, Axis, Chart, Panel, Series, draw_charts, linear_axis, log_axis
+from faultflux.report import signal_charts, sweep_charts
 from faultflux.report.example_runs import example_runs
 from faultflux.report.rendering import render
 from faultflux.store.attributes import members
@@ -33,6 +31,7 @@ def dataset_page(path: Path, healthy: str | None = None) -> str:
         try:
             study = stored_study(file)
             contents, runs = _contents(file), example_runs(file, found.healthy)
+            signatures = list(sweep_charts.signatures(file, found))
         except InputError:
             raise
         except (LookupError, OSError, ValueError) as error:
@@ -50,9 +49,11 @@ def dataset_page(path: Path, healthy: str | None = None) -> str:
         found=found,
         visibility={(each.label, each.signal): each for each in found.faults},
         errors=errors | {pair[::-1]: error for pair, error in errors.items()},
+        overlapping=_overlapping(found),
         clear=CLEAR,
         inseparable=INSEPARABLE,
-        sweeps=list(_sweeps(found)),
+        signatures=signatures,
+        sweep_ratios=list(sweep_charts.ratios(found)),
         machine=machine,
         fields=_field_pictures(machine) if machine else [],
         runs=runs,
@@ -61,6 +62,12 @@ def dataset_page(path: Path, healthy: str | None = None) -> str:
         spectra=spectra or list(signal_charts.frequency_spectra(runs, found.healthy)),
         images=list(signal_charts.images(runs)),
     )
+
+
+def _overlapping(found: Detectability) -> list[ClassPair]:
+    """The inseparable pairs of the healthy class and one that is detectable on average."""
+    detectable = [{found.healthy, each.label} for each in found.faults if each.detectable]
+    return [pair for pair in found.inseparable if {pair.first, pair.second} in detectable]
 
 
 def _contents(file: h5py.File) -> dict[str, Any]:
@@ -103,21 +110,3 @@ def _field_pictures(machine: "Machine") -> list[bytes]:
             draw(figure.subplots(), picture)
         files.append(file.getvalue())
     return files
-
-
-def _sweeps(found: Detectability) -> Iterator[Chart]:
-    """For each swept class, how far it stands out in each signal as its severity grows."""
-    for label in found.classes:
-        lines = {each.signal: each.scatter or each.noise for each in found.faults if each.label == label}
-        curves = [
-            Series(list(line.by_severity), list(line.by_severity.values()), signal)
-            for signal, line in lines.items()
-            if line.by_severity
-        ]
-        if curves:
-            x = linear_axis("severity", [0, *(curve.x for curve in curves)], margin=0)
-            yardstick = "scatter" if any(each.scatter for each in found.faults) else "noise"
-            top = log_axis("", [CLEAR, *(curve.y for curve in curves)]).high
-            limit = Series([x.low, x.high], [CLEAR, CLEAR], "detectable", "dashed", BLACK)
-            y = Axis(f"times the {yardstick}", 0.5, top, log=True)
-            yield from draw_charts(x, y, [Panel(label, [*curves, limit])])

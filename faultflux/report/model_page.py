@@ -105,6 +105,8 @@ def _calibration(levels: Results) -> Iterator[Chart]:
 
 def _severities(severity: Results) -> Iterator[Chart]:
     for row in severity.get("by_class", [])[:MOST_CLASSES]:
+        if not np.any([row["true"], row["estimated"]]):  # a healthy class
+            continue
         x = linear_axis("true severity", [0, row["true"], row["estimated"]])
         ideal = Series([x.low, x.high], [x.low, x.high], "ideal", "dashed", BLACK)
         estimates = Series(row["true"], row["estimated"], kind="dots", colour=BLUE)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from report.fleets import NOISE, SAMPLES, SCATTER, fleet, recordings, tone_run
+from report.fleets import LEVEL, NOISE, SAMPLES, SCATTER, fleet, recordings, tone_run
 from scipy.stats import norm
 
 from faultflux.datasets.detectability import detectability, inseparable_classes
@@ -83,6 +83,16 @@ def test_shuffled_labels_show_nothing(tmp_path):
 def test_a_sweep_gives_the_smallest_severity_above_each_yardstick(tmp_path):
     found = only_fault(fleet(tmp_path / "a.h5", {"He": 0, "Sweep": [1e-4, 0.005, 0.02, 0.05, 0.1]}))
     assert (found.noise.smallest_severity, found.smallest_severity) == (0.005, 0.05)
+
+
+@pytest.mark.parametrize("motors", [1, 8])
+def test_a_sweeps_signature_is_its_lines_height_in_amperes(tmp_path, motors):
+    path = fleet(tmp_path / "a.h5", {"He": 0, "Sweep": [1e-5, 2e-5, 3e-5, 4e-5, 0.1, 0.5]}, motors)
+    line = only_fault(path).signature
+    assert (line.place, line.healthy) == (-4, pytest.approx(LEVEL, abs=0.002))
+    assert np.mean(np.subtract(line.amplitudes, line.severities)) == pytest.approx(LEVEL, abs=0.002)
+    assert line.deviation == pytest.approx(SCATTER, rel=0.1) if motors > 1 else line.deviation < SCATTER / 3
+    assert not inseparable_classes(path)
 
 
 def test_classes_that_differ_only_in_position_are_told_apart(tmp_path):

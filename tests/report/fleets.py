@@ -39,7 +39,7 @@ def fleet(path, classes, motors=8, points=((3000, 3000),), scatter=SCATTER, seed
                 name = f"class {number}, step {step}, motor {motor}, point {point}"
                 attrs = {"label": label, "grid_point": step, "motor": motor, "point": point}
                 attrs["severity"] = abs(size)
-                write_run(file, tone_run(rng, name, levels[motor] + size, speeds, **attrs, **keys))
+                write_run(file, tone_run(rng, name, levels[motor] + size, speeds, **attrs | keys))
     return path
 
 

@@ -113,6 +113,25 @@ def test_a_sweep_shows_its_smallest_severity(tmp_path):
     assert "Sweep 0.05 (0.005)" in page.text
 
 
+def test_a_sweep_that_starts_faint_leads_with_where_it_shows(tmp_path):
+    page = page_of(fleet(tmp_path / "a.h5", {"He": 0, "Sweep": [1e-4, 2e-4, 3e-4, 4e-4, 5e-4, 0.1, 3]}))
+    assert "Sweep shows from a severity of 0.1 , in the current" in page.text.partition("Contents")[0]
+    assert "cannot be told apart" not in page.text and "vary too much" not in page.text
+    assert "Sweep healthy mean current at order −4" in page.text and "current (A)" in page.text
+
+
+def test_a_sweep_that_never_shows_says_so(tmp_path):
+    page = page_of(fleet(tmp_path / "a.h5", {"He": 0, "Sweep": [1e-4, 2e-4]}))
+    assert "Sweep does not show at its largest severity, 0.0002" in page.text
+    assert "cannot be told apart: He and Sweep" in page.text
+
+
+def test_a_class_that_shows_in_only_some_runs_is_not_called_invisible(tmp_path):
+    path = fleet(tmp_path / "a.h5", {"He": 0, "Mixed": [1e-4, 2e-4, 3e-4, 4e-4, 5e-4, 1, 3]}, severity=1)
+    text = page_of(path).text
+    assert "vary too much for a linear rule: He and Mixed" in text and "cannot be told apart" not in text
+
+
 def test_many_classes_give_a_bounded_page(tmp_path):
     path = recordings(tmp_path / "a.h5", {f"c{k}": k for k in range(60)}, 1, channels=("x",), samples=800)
     page = page_of(path)

@@ -7,6 +7,7 @@ from faultflux.datasets.detectability.results import (
     BestLine,
     ClassPair,
     Detectability,
+    Signature,
     Visibility,
 )
 
@@ -16,6 +17,7 @@ __all__ = [
     "BestLine",
     "ClassPair",
     "Detectability",
+    "Signature",
     "Visibility",
     "detectability",
     "inseparable_classes",

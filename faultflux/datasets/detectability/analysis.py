@@ -16,9 +16,11 @@ from faultflux.datasets.detectability.results import (
     ClassPair,
     Detectability,
     Visibility,
+    first_to_show,
 )
 from faultflux.datasets.detectability.sampling import healthy_class, sample_runs
 from faultflux.datasets.detectability.separation import ClassStatistics, class_statistics, error_rate, shifts
+from faultflux.datasets.detectability.signature import sweep_signature
 from faultflux.datasets.detectability.spectral_lines import LineTable, SpectralLines, read_line_table
 from faultflux.errors import InputError, suggest
 from faultflux.store.dataset import open_dataset
@@ -64,7 +66,7 @@ def detectability(
     healthy = evident if healthy is None else healthy
     with threadpool_limits(1):
         faults = tuple(found for name in table.signals if healthy for found in _faults(table, healthy, name))
-        pairs = tuple(_pairs(table))
+        pairs = tuple(_pairs(table, faults))
     folds = len({fold for label, fold in zip(table.label, table.fold) if label not in table.halved}) or 1
     return Detectability(classes, healthy, faults, pairs, table.by_angle, table.runs, folds, table.seconds)
 
@@ -132,10 +134,13 @@ def _faults(table: LineTable, healthy: str, signal: str) -> Iterator[Visibility]
             for place, (line, each) in enumerate(zip(lines, whole)):
                 if len(shared := each.by_row[at_level[rows] & np.isfinite(each.by_row)]):
                     line.by_severity[level] = own[place].ratio if own else max(float(shared.mean()), 0.0)
-        yield Visibility(label, signal, over_noise, None if healthy in table.halved else over_scatter)
+        found = Visibility(label, signal, over_noise, None if healthy in table.halved else over_scatter)
+        if over_noise.by_severity:
+            found = found._replace(signature=sweep_signature(table, found, magnitude, names, sound))
+        yield found
 
 
-def _pairs(table: LineTable) -> Iterator[ClassPair]:
+def _pairs(table: LineTable, faults: Sequence[Visibility] = ()) -> Iterator[ClassPair]:
     """By magnitudes, since a fault may lie anywhere. Failing that by phases, which tell where it lies."""
     if not table.signals:
         return
@@ -144,19 +149,44 @@ def _pairs(table: LineTable) -> Iterator[ClassPair]:
     # A root evens out the scatter of weak and strong lines. Recordings at mixed speeds need a stronger one.
     power = 0.5 if table.by_angle else 0.125
     root = level**power
+    swept = first_to_show(faults)
 
     @cache
-    def of_class(label: str, phases: bool) -> ClassStatistics:
+    def of_class(label: str, severity: float | None, phases: bool) -> ClassStatistics:
+        rows = (table.label == label) & (True if severity is None else table.severity == severity)
         if phases:
-            return _statistics(
-                table, table.label == label, np.hstack([amplitude.real, amplitude.imag]), np.tile(noise, 2)
-            )
-        return _statistics(table, table.label == label, root, power * root * (noise / level))
+            return _statistics(table, rows, np.hstack([amplitude.real, amplitude.imag]), np.tile(noise, 2))
+        return _statistics(table, rows, root, power * root * (noise / level))
 
-    for first, second in itertools.combinations(dict.fromkeys(table.label.tolist()), 2):
-        error = error_rate(of_class(first, False), of_class(second, False))
-        if error is not None:
-            if error >= INSEPARABLE and table.by_angle:
-                by_phases = error_rate(of_class(first, True), of_class(second, True))
-                error = by_phases if by_phases is not None and by_phases < _SECOND_TRY else error
-            yield ClassPair(first, second, round(error, 4))
+    def error_at(first: tuple[str, float | None], second: tuple[str, float | None]) -> float | None:
+        error = error_rate(of_class(*first, False), of_class(*second, False))
+        if error is not None and error >= INSEPARABLE and table.by_angle:
+            by_phases = error_rate(of_class(*first, True), of_class(*second, True))
+            return by_phases if by_phases is not None and by_phases < _SECOND_TRY else error
+        return error
+
+    cases = {
+        label: [(label, severity) for severity in _compared_severities(table, swept.get(label))]
+        for label in dict.fromkeys(table.label.tolist())
+    }
+    for first, second in itertools.combinations(cases, 2):
+        found = (error_at(*each) for each in dict.fromkeys(zip(cases[first], cases[second])))
+        if errors := [error for error in found if error is not None]:
+            yield ClassPair(first, second, round(float(np.mean(errors)), 4))
+
+
+def _compared_severities(table: LineTable, sweep: Visibility | None) -> list[float | None]:
+    """The smallest, middle and largest that show and that several folds have. None is the whole class.
+
+    A sweep is meant to start where nothing shows. And as one class it is so wide on the fault's lines that
+    a linear rule prefers lines of noise.
+    """
+    if sweep is None or sweep.smallest_severity is None:
+        return [None] * 3
+    rows = table.label == sweep.label
+    levels = [
+        level
+        for level in sorted(sweep.noise.by_severity)
+        if level >= sweep.smallest_severity and len(set(table.fold[rows & (table.severity == level)])) > 1
+    ]
+    return [levels[0], levels[len(levels) // 2], levels[-1]] if levels else [None] * 3

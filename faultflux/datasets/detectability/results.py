@@ -1,6 +1,8 @@
 """What `detectability` finds."""
 
 import itertools
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -36,6 +38,34 @@ class BestLine(NamedTuple):
         return min(clear, default=None) if self.ratio else None
 
 
+class Signature(NamedTuple):
+    """The height of one spectral line over a sweep, as a peak amplitude in its signal's unit.
+
+    The line and the operating point are those at which the sweep stands out most consistently.
+
+    Attributes
+    ----------
+    channel, place
+        The line, as in `BestLine`.
+    run : str
+        The name of one of the runs, which all have its operating point.
+    severities, amplitudes : tuple of float
+        One of each for every run.
+    healthy : float
+        The mean amplitude in the healthy class.
+    deviation : float
+        The scatter about that, or the noise if there is one motor.
+    """
+
+    channel: str
+    place: float
+    run: str
+    severities: tuple[float, ...]
+    amplitudes: tuple[float, ...]
+    healthy: float
+    deviation: float
+
+
 class Visibility(NamedTuple):
     """How well one class shows in one signal, against the healthy class.
 
@@ -49,12 +79,15 @@ class Visibility(NamedTuple):
         Against the rms noise at the line. Its ratio is never less than that of `scatter`.
     scatter : BestLine or None
         Against the line's standard deviation between healthy motors, noise included; None for one motor.
+    signature : Signature or None
+        None unless the class sweeps a severity.
     """
 
     label: str
     signal: str
     noise: BestLine
     scatter: BestLine | None
+    signature: Signature | None = None
 
     @property
     def detectable(self) -> bool:
@@ -65,6 +98,19 @@ class Visibility(NamedTuple):
     def smallest_severity(self) -> float | None:
         """The severity from which on a sweep is detectable, if there is one."""
         return (self.scatter or self.noise).smallest_severity
+
+
+def first_to_show(faults: Iterable[Visibility]) -> dict[str, Visibility]:
+    sweeps: dict[str, list[Visibility]] = {}
+    for each in faults:
+        if each.noise.by_severity:
+            sweeps.setdefault(each.label, []).append(each)
+
+    def lateness(each: Visibility) -> tuple[float, bool]:
+        smallest = each.smallest_severity
+        return math.inf if smallest is None else smallest, each.signal != "current"
+
+    return {label: min(signals, key=lateness) for label, signals in sweeps.items()}
 
 
 class ClassPair(NamedTuple):
@@ -101,7 +147,7 @@ class Detectability:
     faults : tuple of Visibility
         One for each other class and each signal.
     pairs : tuple of ClassPair
-        One for each two classes.
+        One for each two classes. A sweep that shows takes part at three of its detectable severities.
     by_angle : bool
         Whether lines are orders of the rotation, and not bands in Hz.
     runs : int
@@ -120,6 +166,11 @@ class Detectability:
     runs: int
     folds: int
     seconds: float
+
+    @property
+    def sweeps(self) -> dict[str, Visibility]:
+        """For each class that sweeps a severity, the signal in which it shows first; current in a tie."""
+        return first_to_show(self.faults)
 
     @property
     def inseparable(self) -> list[ClassPair]:

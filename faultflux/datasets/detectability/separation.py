@@ -26,6 +26,11 @@ class ClassStatistics(NamedTuple):
     squares: np.ndarray  # the sum of squared deviations
     noise: np.ndarray  # power
 
+    @property
+    def scatter(self) -> np.ndarray:
+        """A line's standard deviation between motors, noise included."""
+        return np.sqrt(self.noise + (self.squares + (_DOUBT * self.mean) ** 2) / np.maximum(self.rows, 1))
+
 
 class LineShift(NamedTuple):
     """A fault on its best line, in units of a yardstick."""
@@ -56,8 +61,7 @@ def shifts(healthy: ClassStatistics, faulty: ClassStatistics) -> tuple[LineShift
     known = (healthy.rows * faulty.rows > 0)[..., 0]
     if not all(known[rows.fold, rows.point].any() for rows in (healthy, faulty)):
         return None
-    noise, doubt = np.sqrt(healthy.noise), (_DOUBT * healthy.mean) ** 2
-    scatter = np.sqrt(healthy.noise + (healthy.squares + doubt) / np.maximum(healthy.rows, 1))
+    noise, scatter = np.sqrt(healthy.noise), healthy.scatter
     change = known[..., None] * (faulty.mean - healthy.mean)
 
     def judged(chosen_by: np.ndarray, yardstick: np.ndarray) -> LineShift:

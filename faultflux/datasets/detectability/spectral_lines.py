@@ -45,6 +45,7 @@ class SpectralLines(NamedTuple):
 class LineTable(NamedTuple):
     """A row is an excerpt of one run. A class with a single motor or recording has two for each run."""
 
+    run: np.ndarray  # its name
     label: np.ndarray
     fold: np.ndarray
     point: np.ndarray
@@ -85,7 +86,7 @@ def read_line_table(
         if rows
     }
     length = float(np.median(seconds)) if rows else 0.0
-    return LineTable(label, fold, point, severity, signals, by_angle, halved, len(set(names)), length)
+    return LineTable(names, label, fold, point, severity, signals, by_angle, halved, len(set(names)), length)
 
 
 def _by_angle(excerpt: Excerpt) -> Spectra | None:
