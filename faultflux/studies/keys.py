@@ -1,13 +1,15 @@
 """The keys of a study, with their defaults and limits."""
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from faultflux.config import Count, NonNegative, Number, Positive, Record, one_of
 from faultflux.errors import suggest
 from faultflux.fem.field.model import Numerics
+from faultflux.fem.machines.parameters import Machine
 from faultflux.simulation.signals import EXTRA_SIGNALS
 from faultflux.studies.classes import paper_classes
 from faultflux.studies.operation import Operation
@@ -71,3 +73,10 @@ class StudyKeys(Record):
     vibration: Vibration | None = Field(default=None, description="left out: the defaults, if it is recorded")
     solver: Numerics = Field(default_factory=Numerics)
     classes: Annotated[dict[str, Any], Field(min_length=1)] = Field(default_factory=paper_classes)
+
+    @field_validator("machine")
+    @classmethod
+    def _names_a_machine(cls, machine: Any) -> Any:
+        if not isinstance(machine, str | PathLike | Mapping | Machine):
+            raise ValueError(f"expected a table, a file or a built-in name, not {machine!r}")
+        return machine

@@ -78,7 +78,9 @@ class Operation(Record):
 def _levels(entry: float | Course | Range) -> tuple[float, ...]:
     if isinstance(entry, Range):
         return entry.min, entry.max
-    return entry.ramp or entry.steps or () if isinstance(entry, Course) else (entry,)
+    if isinstance(entry, Course):
+        return entry.ramp or entry.steps or ()
+    return (entry,)
 
 
 def operating_points(operation: Operation, seed: int, motor: int) -> list[OperatingPoint]:
