@@ -31,7 +31,6 @@ def dataset_page(path: Path, healthy: str | None = None) -> str:
         try:
             study = stored_study(file)
             contents, runs = _contents(file), example_runs(file, found.healthy)
-            signatures = list(sweep_charts.signatures(file, found))
         except InputError:
             raise
         except (LookupError, OSError, ValueError) as error:
@@ -52,7 +51,7 @@ def dataset_page(path: Path, healthy: str | None = None) -> str:
         overlapping=_overlapping(found),
         clear=CLEAR,
         inseparable=INSEPARABLE,
-        signatures=signatures,
+        signatures=list(sweep_charts.signatures(found)),
         sweep_ratios=list(sweep_charts.ratios(found)),
         machine=machine,
         fields=_field_pictures(machine) if machine else [],

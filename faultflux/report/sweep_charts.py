@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator
 
-import h5py
 import numpy as np
 
 from faultflux.datasets.detectability import CLEAR, Detectability, Signature
@@ -19,24 +18,21 @@ from faultflux.report.charts import (
     log_axis,
 )
 from faultflux.report.rendering import number
-from faultflux.store.attributes import array_description
-from faultflux.store.dataset import run_attributes
 
 MOST_SWEEPS = 12
 _LINEAR_RANGE = 20  # times the healthy band's top; a linear axis that reaches further would hide the band
 
 
-def signatures(file: h5py.File, found: Detectability) -> Iterator[tuple[Chart, str]]:
+def signatures(found: Detectability) -> Iterator[tuple[Chart, str]]:
     """Each sweep's line in the current, and in any signal that shows it sooner, with words for that line."""
     for label, first in itertools.islice(found.sweeps.items(), MOST_SWEEPS):
         for each in found.faults:
             if each.label == label and each.signal in ("current", first.signal) and (line := each.signature):
-                units = array_description(file["runs"][line.run][each.signal]).units
-                chart = _signature_chart(label, f"{each.signal} ({units})" if units else each.signal, line)
+                quantity = f"{each.signal} ({line.units})" if line.units else each.signal
                 place = f"order {number(line.place)}" if found.by_angle else f"{number(line.place)} Hz"
                 channel = f", {line.channel}" if line.channel not in ("", each.signal) else ""
-                point = run_attributes(file, line.run).get("operating_point")
-                yield chart, f"{each.signal} at {place}{channel}" + (f"; {point}" if point else "")
+                point = f"; {line.operating_point}" if line.operating_point else ""
+                yield _signature_chart(label, quantity, line), f"{each.signal} at {place}{channel}{point}"
 
 
 def _signature_chart(label: str, quantity: str, line: Signature) -> Chart:

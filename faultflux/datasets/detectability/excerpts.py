@@ -26,6 +26,7 @@ class SharedSignal(NamedTuple):
 
     channels: tuple[str, ...]
     columns: list[list[int]]  # of those channels, in each run
+    units: str
 
 
 class Excerpt(NamedTuple):
@@ -52,7 +53,9 @@ def shared_signals(
                 own[:_MOST_CHANNELS] for own in shared_columns([attrs.channels for attrs in described])
             ]
             channels = tuple(described[0].channels[column] for column in columns[0])
-            shared[name] = SharedSignal(channels, columns * len(sampled) if alike else columns)
+            shared[name] = SharedSignal(
+                channels, columns * len(sampled) if alike else columns, "".join(units)
+            )
     for name in wanted or ():
         if name not in shared:
             raise unusable_signal(file, name, shared)

@@ -47,8 +47,10 @@ class Signature(NamedTuple):
     ----------
     channel, place
         The line, as in `BestLine`.
-    run : str
-        The name of one of the runs, which all have its operating point.
+    operating_point : str
+        In words; empty if the runs state none.
+    units : str
+        The signal's, such as "A".
     severities, amplitudes : tuple of float
         One of each for every run.
     healthy : float
@@ -59,7 +61,8 @@ class Signature(NamedTuple):
 
     channel: str
     place: float
-    run: str
+    operating_point: str
+    units: str
     severities: tuple[float, ...]
     amplitudes: tuple[float, ...]
     healthy: float

@@ -32,7 +32,8 @@ def sweep_signature(
     shown = rows & (table.point == (point := points[place]))
     return Signature(
         *names[line],
-        run=str(table.run[shown][0]),
+        operating_point=table.point_names[point],
+        units=table.units[found.signal],
         severities=tuple(table.severity[shown].tolist()),
         amplitudes=tuple(magnitude[shown, line].tolist()),
         healthy=float(mean[point, line]),

@@ -23,7 +23,7 @@ from faultflux.datasets.spectra import (
     space_vector,
     whole_turns,
 )
-from faultflux.store.dataset import stored_study
+from faultflux.store.dataset import run_attributes, stored_study
 
 SEGMENT = 256  # samples at the lowest rate
 HIGHEST_ORDER = 120
@@ -45,7 +45,6 @@ class SpectralLines(NamedTuple):
 class LineTable(NamedTuple):
     """A row is an excerpt of one run. A class with a single motor or recording has two for each run."""
 
-    run: np.ndarray  # its name
     label: np.ndarray
     fold: np.ndarray
     point: np.ndarray
@@ -55,6 +54,8 @@ class LineTable(NamedTuple):
     halved: frozenset[str]  # the classes whose folds are the halves of their runs
     runs: int
     seconds: float  # of a row, the median
+    units: dict[str, str]  # by signal
+    point_names: dict[int, str]  # empty where runs state no operating point
 
 
 def read_line_table(
@@ -86,7 +87,14 @@ def read_line_table(
         if rows
     }
     length = float(np.median(seconds)) if rows else 0.0
-    return LineTable(names, label, fold, point, severity, signals, by_angle, halved, len(set(names)), length)
+    units = {name: signal.units for name, signal in shared.items()}
+    point_names = {
+        place: str(run_attributes(file, name, ["operating_point"]).get("operating_point", ""))
+        for place, name in {run.point: run.name for run in sampled}.items()
+    }
+    return LineTable(
+        label, fold, point, severity, signals, by_angle, halved, len(set(names)), length, units, point_names
+    )
 
 
 def _by_angle(excerpt: Excerpt) -> Spectra | None:
