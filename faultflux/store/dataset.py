@@ -8,6 +8,7 @@
 
 import io
 import json
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -80,7 +81,7 @@ class Run:
 
 def write_run(file: h5py.File, run: Run) -> None:
     parent = file["runs" if run.signals else "failed"]
-    group = h5py.Group(h5py.h5g.create(parent.id, run.name.encode(), gcpl=_run_layout()))
+    group = h5py.Group(h5py.h5g.create(parent.id, run.name.encode(), gcpl=_group_layout()))
     _annotate(group, run.attrs)
     for name, signal in run.signals.items():
         array = group.create_dataset(name, data=signal.values)
@@ -88,8 +89,8 @@ def write_run(file: h5py.File, run: Run) -> None:
 
 
 @cache
-def _run_layout() -> h5py.h5p.PropGCID:
-    """Attributes stay in a run's header, where they are smaller and quicker than in a tree of their own."""
+def _group_layout() -> h5py.h5p.PropGCID:
+    """No times, and attributes in the group's header, where they are smaller and quicker than in a tree."""
     layout = h5py.h5p.create(h5py.h5p.GROUP_CREATE)
     layout.set_attr_phase_change(256, 128)
     layout.set_obj_track_times(False)
@@ -165,11 +166,23 @@ def write_blocks(
 
 def start_dataset(path: str | Path | io.BytesIO, **options: Any) -> h5py.File:
     """Open a dataset for adding runs; a new one if there is none."""
+    if not isinstance(path, io.BytesIO) and not Path(path).exists():
+        _create_empty(path)
     file = h5py.File(path, "a", libver=("v108", "v108"), **options)  # what MATLAB's h5read opens
     file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, faultflux_version=__version__)
-    file.require_group("runs")
-    file.require_group("failed")
+    for name in ("runs", "failed"):
+        if name not in file:
+            h5py.h5g.create(file.id, name.encode(), gcpl=_group_layout())
     return file
+
+
+def _create_empty(path: str | Path) -> None:
+    """Without the time, which h5py before 3.15 would store, so that the same runs give the same bytes."""
+    creation, access = h5py.h5p.create(h5py.h5p.FILE_CREATE), h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    creation.set_obj_track_times(False)
+    access.set_libver_bounds(h5py.h5f.LIBVER_V18, h5py.h5f.LIBVER_V18)
+    access.set_file_locking(False, True)
+    h5py.h5f.create(os.fsencode(path), h5py.h5f.ACC_EXCL, creation, access).close()
 
 
 @contextmanager

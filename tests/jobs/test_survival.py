@@ -116,7 +116,9 @@ def test_a_damaged_part_is_run_again(fleet, unbroken, tmp_path, monkeypatch):
     interrupted(fleet, path := tmp_path / "data.h5", monkeypatch, after=5)
     cut, flipped, empty = parts(path)[:3]
     cut.write_bytes(cut.read_bytes()[:-9])
-    flipped.write_bytes(flipped.read_bytes()[:9000] + b"?" + flipped.read_bytes()[9001:])
+    content = bytearray(flipped.read_bytes())
+    content[9000] ^= 1
+    flipped.write_bytes(content)
     empty.write_bytes(b"")
     assert dry_run(fleet, path).new_runs == 22
     assert generate(fleet, path, jobs=1).reused == 2
