@@ -27,10 +27,9 @@ class Replay:
     """A controller for motulator that repeats our voltages, each for both halves of a carrier period."""
 
     def __init__(self, voltages, period):
-        from motulator.common.control import PWM
-
-        self.duties = iter(np.repeat([PWM().duty_ratios(u, 320.0) for u in voltages], 2, axis=0))
-        self.period = period
+        phases = (voltages[:, None] * np.exp(-2j * np.pi / 3 * np.arange(3))).real
+        centred = phases - (phases.max(axis=1) + phases.min(axis=1))[:, None] / 2  # the textbook's SVPWM
+        self.duties, self.period = iter(np.repeat(0.5 + centred / 320, 2, axis=0)), period
 
     def __call__(self, _):
         return self.period / 2, next(self.duties)
