@@ -1,106 +1,78 @@
-"""Mapped against direct coupling: the currents, and each fault's signature.
+"""The default coupling against the direct one, on seeded random machines.
 
-    python benchmarks/couplings.py [MACHINE...] [--only FAULT...]
+    python benchmarks/couplings.py [--first SEED] [--count N] [--jobs N]
 
-A signature is the faulty motor's order spectrum minus the healthy one's: of the line currents' space
-vector, or of every branch current where there are parallel branches.
+Each machine runs slowly (5 to 30 % of its rated speed) and fast (40 to 160 %), once at light load and once at
+full load or power. At one point it has each eccentricity, and at the other a weak pole and a short. Every
+third also has a bad joint. Errors are given over their limits, so that 1 just passes.
 """
 
 import argparse
-import tempfile
+import sys
 from pathlib import Path
 
-import h5py
 import numpy as np
+from joblib import Parallel, delayed
 
-from faultflux.generate import generate
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from coupling_errors import coupling_errors
+from random_machines import random_machine
 
-FAULTS = {
-    "static 20 %": [{"static_eccentricity": 0.2, "angle": 25}],
-    "static 85 %": [{"static_eccentricity": 0.85, "angle": 25}],
-    "dynamic 20 %": [{"dynamic_eccentricity": 0.2}],
-    "mixed 30 + 30 %": [{"static_eccentricity": 0.3}, {"dynamic_eccentricity": 0.3}],
-    "pole pair 37 %": [{"demagnetization": 0.37, "poles": [1, 2]}],
-    "60 % of a magnet 45 %": [{"demagnetization": 0.45, "poles": [3], "magnet": 1, "part": 0.6}],
-    "short of one turn, 10 mΩ": [{"shorted_turns": 1, "resistance": 0.01}],
-    "short of 20 %, 0.1 Ω": [{"turn_short": 0.2, "phase": "b", "coil": 2, "resistance": 0.1}],
-    "static, pole and short": [
-        {"static_eccentricity": 0.2},
-        {"demagnetization": 0.25, "poles": [1]},
-        {"turn_short": 0.1, "resistance": 0.5},
-    ],
-}
-OPERATION = {"speed": [2400, {"ramp": [2300, 2500]}], "load": 8}
-STUDY = {"duration": 0.11, "motors": 1, "variation": "none", "sensors": "ideal", "operation": OPERATION}
-STUDY["drive"] = {"speed_bandwidth": 40}
-HIGHEST_ORDER = 60
+from faultflux.fem import load_machine
+from faultflux.fem.machines.winding import lay_out
 
 
-def currents(run):
-    """(samples, channels) complex."""
-    if "branch_current" in run:
-        return run["branch_current"][:]
-    return run["current"][:] @ np.exp(2j * np.pi / 3 * np.arange(3))[:, None]
+def drawn_faults(machine, random):
+    """Two of the gap, and two of the magnets and the winding."""
+    layout = lay_out(machine)
+    turns = layout.coils // layout.branches * machine.winding.turns
+    short = {"shorted_turns": max(1, round(turns * random.uniform(0.02, 0.15)))}
+    return [
+        {"static_eccentricity": random.uniform(0.1, 0.35), "angle": random.uniform(0, 360)},
+        {"dynamic_eccentricity": random.uniform(0.1, 0.35)},
+    ], [
+        {"demagnetization": random.uniform(0.1, 0.5), "poles": {"adjacent": int(random.integers(1, 3))}},
+        short | {"resistance": machine.winding.resistance * 10 ** random.uniform(-0.5, 0.5)},
+    ]
 
 
-def orders(run):
-    """(orders, channels): Fourier coefficients in the rotor's angle, over whole revolutions."""
-    angle, values = np.unwrap(run["angle"][:].astype(float)), currents(run)
-    span = 2 * np.pi * ((angle[-1] - angle[0]) // (2 * np.pi))
-    window = np.where(angle - angle[0] < span, 1 - np.cos(2 * np.pi * (angle - angle[0]) / span), 0)
-    numbers = np.arange(-HIGHEST_ORDER if np.iscomplexobj(values) else 0, HIGHEST_ORDER + 1)
-    return np.exp(-1j * np.outer(numbers, angle)) * window * np.gradient(angle) @ values / span
-
-
-def compare(mapped, direct, label, point, lines):
-    """The currents' rms error, and the worst relative error of the signature's three largest orders."""
-    faulty, healthy = (
-        [
-            next(r for r in file["runs"].values() if (r.attrs["label"], r.name[-1]) == (name, str(point)))
-            for file in (mapped, direct)
-        ]
-        for name in (label, "healthy")
-    )
-    fast, exact = (orders(a) - orders(b) for a, b in zip(faulty, healthy))
-    size = np.linalg.norm(exact, axis=1)
-    largest = np.argsort(size)[-3:]
-    ours, theirs = (run["current"][:] if lines else currents(run) for run in faulty)
-    rms = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
-    return rms, (np.linalg.norm(fast - exact, axis=1) / size)[largest].max()
+def check(seed):
+    table, random = random_machine(seed), np.random.default_rng([seed, 1])
+    machine, rows = load_machine(table), []
+    rating, winding = machine.rating, machine.winding
+    slow, fast = drawn_faults(machine, random)[:: random.choice([1, -1])]
+    fast += [{"joint_resistance": winding.resistance}] * (seed % 3 == 0)
+    speeds, light = (max(0.05, 0.04 * 7.5 ** random.random()), random.uniform(0.4, 1.6)), random.integers(2)
+    for is_fast, (share, faults) in enumerate(zip(speeds, (slow, fast))):
+        load, mode = 0.15 if is_fast == light else min(1, 0.8 / share), random.choice(["speed", "torque"])
+        point = round(share * rating.speed), load * rating.torque
+        found = coupling_errors(table, faults, *point, 8000 if is_fast else 4000, 3 if is_fast else 1, mode)
+        case = f"{seed} | {machine.name}, {winding.connection}, layers {winding.layers}, branches "
+        case += f"{winding.parallel_branches} | {share:.2f} | {load:.2f}"
+        rows += [(f"{case} | {next(iter(fault))}", errors) for fault, errors in zip(faults, found)]
+    return rows
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("machines", nargs="*", default=["ipm-9s8p", "ipm-36s6p"])
-    parser.add_argument("--only", nargs="*", default=[""])
-    parser.add_argument("--lines", action="store_true", help="rms error of the lines, not the branches")
-    parser.add_argument("--jobs", type=int)
-    arguments = parser.parse_args()
-    faults = {name: fault for name, fault in FAULTS.items() if any(word in name for word in arguments.only)}
-    print(
-        "| machine | fault | currents, steady | ramp | signature, steady | ramp |\n|---|---|---|---|---|---|"
-    )
-    for machine in arguments.machines:
-        with tempfile.TemporaryDirectory() as folder:
-            paths = [Path(folder, "mapped.h5"), Path(folder, "direct.h5")]
-            for path in paths:
-                study = STUDY | {
-                    "machine": machine,
-                    "coupling": path.stem,
-                    "classes": {"healthy": []} | faults,
-                }
-                done = generate(study, path, arguments.jobs, progress=False)
-                assert not done.failed, done.failed
-            with h5py.File(paths[0]) as mapped, h5py.File(paths[1]) as direct:
-                for name in faults:
-                    errors = np.array(
-                        [compare(mapped, direct, name, point, arguments.lines) for point in (0, 1)]
-                    ).T
-                    print(
-                        f"| {machine} | {name} |",
-                        *(f"{100 * error:.2f} % |" for error in errors.ravel()),
-                        flush=True,
-                    )
+    parser.add_argument("--first", type=int, default=100)
+    parser.add_argument("--count", type=int, default=30)
+    parser.add_argument("--jobs", type=int, default=-1)
+    arguments, found = parser.parse_args(), []
+    seeds = range(arguments.first, arguments.first + arguments.count)
+    print("seed | machine | speed | load | fault | coupling | currents | signature")
+    for rows in Parallel(arguments.jobs, return_as="generator_unordered")(map(delayed(check), seeds)):
+        for case, errors in rows:
+            cells = (
+                f"{errors.coupling} | {errors.currents:.2f} | {errors.signature:.2f}"
+                if errors
+                else "left out"
+            )
+            print(case, "|", cells, flush=True)
+            found += [errors[:2]] if errors else []
+    print(f"\n{len(found)} cases | median | 90 % | worst | within the limit")
+    for name, errors in zip(("currents", "signature"), np.transpose(found)):
+        print(name, *(f"{x:.2f}" for x in np.quantile(errors, [0.5, 0.9, 1])), (errors <= 1).sum(), sep=" | ")
 
 
 if __name__ == "__main__":

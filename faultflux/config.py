@@ -118,7 +118,13 @@ def builtin_names(kind: str) -> list[str]:
 
 @checked_arguments
 def builtin_text(name: str) -> str:
-    """A built-in machine or study as TOML."""
+    """A built-in machine or study as TOML, to start a file of your own from.
+
+    Parameters
+    ----------
+    name
+        Such as "ipm-9s8p" or "default". `faultflux show` lists them all.
+    """
     kinds = {known: kind for kind in BUILTINS for known in builtin_names(kind)}
     if name.lower() not in kinds:
         raise InputError(f"no machine or study is built in as '{name}'; {suggest(name, kinds)}")

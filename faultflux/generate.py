@@ -84,7 +84,8 @@ def generate(
         solves = _solve_maps(workers, nominal_blocks(study.nominal), "healthy map", progress)
         with blaming(study.source):
             margins = commission(study.nominal)[1]
-        solves += _solve_maps(workers, expected_blocks(draw_sample(study, to_run)), "fault maps", progress)
+            blocks = expected_blocks(draw_sample(study, to_run))  # which probes a new machine
+        solves += _solve_maps(workers, blocks, "fault maps", progress)
         reused = target.runs - sum(len(batch.points) for batch in to_run)
         bar = ProgressBar("runs", "run", progress, total=target.runs, initial=reused)
         if solves and any(batch.variant.shorts for batch in to_run):

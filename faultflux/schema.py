@@ -26,7 +26,13 @@ _ANNOTATIONS = ("description", "default")
 
 @checked_arguments
 def json_schema(kind: str) -> Schema:
-    """The schema of a "study" or a "machine"."""
+    """A JSON Schema (draft 7), with which an editor completes and checks a TOML file.
+
+    Parameters
+    ----------
+    kind
+        "study" or "machine".
+    """
     makers = {"study": _study, "machine": lambda: _of(Machine)}
     if kind not in makers:
         raise InputError(f"no schema for '{kind}'; {suggest(kind, makers)}")

@@ -10,6 +10,7 @@ from faultflux.control import loop
 from faultflux.control.circuit import PHASES, Circuit
 from faultflux.control.control_law import ControlLaw, Sample
 from faultflux.control.controller import MEMORY, control_torque, flux_limit
+from faultflux.control.correction import NO_CORRECTION, Correction, correct
 from faultflux.control.integrator import LoopHistory, empty_modes
 from faultflux.control.inverter import idle_legs
 from faultflux.control.loop import Demand, Drive, Log, Workspace
@@ -32,6 +33,7 @@ class Stage(NamedTuple):
     drive: Drive
     circuit: Circuit
     plant: Plant
+    correction: Correction = NO_CORRECTION
 
 
 class Trace(NamedTuple):
@@ -128,6 +130,8 @@ def _take_over(stage: Stage, demand: Demand, currents: np.ndarray, shaft: np.voi
     loops, turn = stage.circuit.loops, shaft["speed"] * stage.drive.inverter.period / demand.steps
     currents = np.hstack([currents, np.zeros((2, loops - currents.shape[1]))])
     before, now = (stage.plant.tangent(shaft["angle"] - back * turn, currents[back]) for back in (1, 0))
+    for back, tangent in enumerate([now, before]):
+        correct(stage.correction, int(shaft["step"]), shaft["angle"] - back * turn, tangent.values)
     flux = np.array([now.flux, before.flux]) + currents @ stage.circuit.leakage
     log.currents[shaft["step"], :loops], log.outputs[shaft["step"]] = currents[0], now.outputs
     return Workspace(LoopHistory(currents, flux), empty_modes(loops), idle_legs(), np.zeros(loops), now)
@@ -137,9 +141,11 @@ def _run_to(
     period: int, stage: Stage, demand: Demand, work: Workspace, shaft: np.void, memory: np.void, log: Log
 ) -> None:
     """Run the compiled loop to the start of a period, and ask the plant wherever its table has no answer."""
-    _, drive, circuit, plant = stage
+    _, drive, circuit, plant, correction = stage
     stop = period * demand.steps
-    while status := loop.advance(drive, demand, circuit, plant.table, work, shaft, memory, log, stop):
+    while status := loop.advance(
+        drive, demand, circuit, plant.table, correction, work, shaft, memory, log, stop
+    ):
         if status != loop.NEEDS_PLANT or not np.isfinite(work.guess).all():
             raise RunFailed(_trip_reason(drive, demand, status))
         answer = plant.tangent(shaft["next_angle"], work.guess)

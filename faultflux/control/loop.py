@@ -15,6 +15,7 @@ from faultflux.control.controller import (
     integrate_speed,
     speed_demand,
 )
+from faultflux.control.correction import Correction, correct
 from faultflux.control.integrator import LoopHistory, ModalEquations
 from faultflux.control.inverter import Inverter, Legs, start_period
 from faultflux.control.plant import TORQUE, Tangent
@@ -197,6 +198,7 @@ def advance(
     demand: Demand,
     circuit: Circuit,
     table: SplineTable,
+    correction: Correction,
     work: Workspace,
     shaft: np.void,
     memory: np.void,
@@ -221,6 +223,7 @@ def advance(
                 shaft["waiting"] = 1
                 return NEEDS_PLANT
         shaft["waiting"] = 0
+        correct(correction, index + 1, shaft["next_angle"], work.tangent.values)
         _integrate(drive, demand, circuit, work, index, log, n)
         _turn_shaft(
             drive.mechanics, shaft, log.outputs[index + 1, TORQUE], demand.load[index // demand.steps], step

@@ -41,7 +41,7 @@ class GrowingTable:
         table, filled = self.table, self._filled
         known = set(table.keys.tolist())
         nodes = [node for node in cell_nodes(position.tolist()) if node_key(node) not in known]
-        added = [_periodic_spline(column.mT.reshape(len(column), -1)) for column in self._source(nodes)]
+        added = [periodic_spline(column.mT.reshape(len(column), -1)) for column in self._source(nodes)]
         self._filled += len(nodes)
         splines = table.splines
         if self._filled > len(splines):
@@ -73,7 +73,7 @@ def cell_nodes(position: Sequence[float]) -> list[tuple[int, ...]]:
     return list(itertools.product(*((math.floor(x), math.floor(x) + 1) for x in position)))
 
 
-def _periodic_spline(samples: np.ndarray) -> np.ndarray:
+def periodic_spline(samples: np.ndarray) -> np.ndarray:
     """The spline through the samples' Fourier series, with one knot before and two after the revolution."""
     knots = UPSAMPLING * len(samples)
     spectrum = np.fft.rfft(samples, axis=0)

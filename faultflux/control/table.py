@@ -128,7 +128,8 @@ def _surround(table: SplineTable, angle: float, currents: np.ndarray) -> bool:
 
 
 @compiled
-def _at_angle(splines: np.ndarray, node: int, angle: float, corner: np.ndarray) -> None:
+def at_angle(splines: np.ndarray, node: int, angle: float, corner: np.ndarray) -> None:
+    """Fill `corner` with one of some periodic splines, at an angle (rad)."""
     knots, along = splines.shape[1] - 3, angle / (2 * math.pi)
     along = (along - math.floor(along)) * knots
     knot = min(int(along), knots - 1)
@@ -154,7 +155,7 @@ def look_up(
         for loop in range(loops):
             slopes[row, loop] = 0.0
     for which in range(len(table.corners)):
-        _at_angle(table.splines, table.corners[which], angle, corner)
+        at_angle(table.splines, table.corners[which], angle, corner)
         for row in range(rows):
             value = table.value_weights[which] * corner[row]
             for loop in range(loops):
@@ -176,7 +177,7 @@ def look_up_values(
             return point
         value = values[point]
         for which in range(len(table.corners)):
-            _at_angle(table.splines, table.corners[which], angles[point], corner)
+            at_angle(table.splines, table.corners[which], angles[point], corner)
             for row in range(rows):
                 value[row] += table.value_weights[which] * corner[row]
             for loop in range(loops):

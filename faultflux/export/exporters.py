@@ -95,7 +95,7 @@ def export_dataset(
     force : bool
         Replace an earlier export.
     progress : bool
-        Show a progress bar on a terminal.
+        Show a progress bar.
 
     Returns
     -------
@@ -124,14 +124,14 @@ def export_dataset(
     return Exported((path, beside), summary)
 
 
-@checked_except("channels")
+@checked_arguments
 def export_images(
     data: str | Path,
     output: str | Path,
     *,
     encoder: str = "autocorrelation",
     signal: str | Sequence[str] | None = None,
-    channels: Sequence[str] | None = None,
+    channels: Sequence[str | int] | None = None,
     window: int | None = None,
     hop: int | None = None,
     split: str | None = None,
@@ -171,7 +171,7 @@ def export_images(
     force : bool
         Replace an earlier export.
     progress : bool
-        Show a progress bar on a terminal.
+        Show a progress bar.
 
     Returns
     -------
@@ -196,7 +196,7 @@ def export_images(
     return Exported((Path(output),), f"{writer.count} images; the test set is {writer.split.description}")
 
 
-@checked_except("machine")
+@checked_except("machine")  # whose type would load the field solver's package
 def export_flux_map(
     machine: str | Path | Mapping[str, Any],
     output: str | Path,
@@ -223,7 +223,7 @@ def export_flux_map(
     force : bool
         Replace an earlier export.
     progress : bool
-        Show a progress bar on a terminal.
+        Show a progress bar.
 
     Returns
     -------

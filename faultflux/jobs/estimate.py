@@ -13,21 +13,29 @@ from faultflux.fem.machines.geometry import draw, strip_count
 from faultflux.fem.machines.winding import lay_out
 from faultflux.fem.maps.flux_map import Block, FluxMap, MapBlock
 from faultflux.fem.maps.motor_map import coarse_corners
+from faultflux.fem.maps.resolution import without_probing
 from faultflux.jobs.planning import draw_sample, expected_blocks, unsolved
-from faultflux.simulation.commissioning import nominal_blocks
+from faultflux.simulation.circulation import is_correctable, is_too_slow
+from faultflux.simulation.commissioning import is_commissioned, nominal_blocks
 from faultflux.simulation.coupling import circuit_of, map_for
+from faultflux.simulation.defects import defect_angles, spells
+from faultflux.simulation.drive import steps_for_ripple
 from faultflux.simulation.lattice import short_axes
+from faultflux.simulation.setup import NominalDrive
 from faultflux.simulation.signals import signal_layouts
+from faultflux.simulation.timing import timeline
 from faultflux.studies import Study
 from faultflux.studies.runs import Batch, DrawnBatch
 from faultflux.units import RPM
 
 UNPLANNED = 1.45  # all solves over those that are planned; transients reach further nodes
+CORRECTIONS = 1.3  # of a run that needs any
 RUN_BYTES = 6000  # of attributes and headers
 
 # Seconds on one core of about 2021.
 START = 3.0
 SOLVE, SOLVE_COLUMN = 1.1e-6, 0.03e-6  # for each node of the mesh; and more for each slope
+ROUGH_SOLVE = 0.7  # one within a run, over one in a map
 FEMM_SOLVE = 4.0
 RUN, STEP, STEP_LOOPS, RIPPLE_SAMPLE = 3e-3, 0.8e-6, 0.03e-6, 0.6e-6
 VIBRATION_FACTOR = 1.8
@@ -48,6 +56,8 @@ class Estimate(NamedTuple):
     """Expected on `jobs` cores."""
     jobs: int
     """Worker processes."""
+    least: bool = False
+    """The machine has not been probed yet, and may need a finer map, with several times the solves."""
 
     def __str__(self) -> str:
         new = f", of which {self.new_runs:,} are still to do" * (self.new_runs < self.runs)
@@ -62,7 +72,7 @@ class Estimate(NamedTuple):
             f"field solves   about {self.solves:,}\n"
             f"file size      {size}; the job needs twice that on the disk\n"
             f"expected time  about {self.seconds / length:,.0f} {unit} with --jobs {self.jobs}"
-        )
+        ) + "\nThis machine is new. If its field is rough, it needs several times the solves." * self.least
 
 
 def estimate(study: Study, batches: Sequence[Batch], to_run: Sequence[Batch], jobs: int) -> Estimate:
@@ -70,6 +80,8 @@ def estimate(study: Study, batches: Sequence[Batch], to_run: Sequence[Batch], jo
     from faultflux.fem.field.mesh import build_mesh
 
     sample, new_runs = draw_sample(study, to_run), sum(len(batch.points) for batch in to_run)
+    numerics = without_probing(study.machine, study.keys.solver)
+    sample = [batch._replace(setup=batch.setup._replace(numerics=numerics)) for batch in sample]
     scale = new_runs / max(1, sum(len(batch.points) for batch in sample))
     blocks = nominal_blocks(study.nominal) + expected_blocks(sample) if to_run else []
     blocks += [block for batch in sample if not batch.setup.direct for block in _short_blocks(batch)]
@@ -78,12 +90,12 @@ def estimate(study: Study, batches: Sequence[Batch], to_run: Sequence[Batch], jo
     seconds = sum(count * _solve_time(flux_map, nodes) for flux_map, count in solves)
     seconds += scale * sum(map(_batch_time, sample))
     count = sum(count for _, count in solves)
-    if sample and (setup := sample[0].setup).direct:
-        steps = round(scale * sum(map(_steps, sample)))
-        solve_time = _solve_time(map_for(setup.machine, setup.numerics, setup.healthy), nodes)
-        count, seconds = count + steps, seconds + steps * solve_time / 2
+    if in_runs := round(scale * sum(_solves_in_runs(study.nominal, batch) for batch in sample)):
+        solve_time = _solve_time(map_for(study.machine, numerics, sample[0].setup.healthy), nodes)
+        count, seconds = count + in_runs, seconds + in_runs * solve_time * ROUGH_SOLVE
     runs = sum(len(batch.points) for batch in batches)
-    return Estimate(runs, new_runs, count, stored_bytes(study, batches), START + seconds / jobs, jobs)
+    least = bool(to_run) and numerics != study.keys.solver
+    return Estimate(runs, new_runs, count, stored_bytes(study, batches), START + seconds / jobs, jobs, least)
 
 
 def stored_bytes(study: Study, batches: Sequence[Batch]) -> float:
@@ -109,8 +121,26 @@ def _steps(batch: DrawnBatch) -> float:
     """Of the drive, in all the batch's runs."""
     setup, pwm = batch.setup, batch.setup.control.pwm_frequency
     periods = pwm * (setup.recording.duration + SETTLING / (12 * SPEED_ZERO * setup.control.speed_bandwidth))
-    speeds = [setup.machine.pole_pairs * point.top_speed for point in batch.points.values()]
-    return periods * sum(steps_per_period(1 / pwm, speed) for speed in speeds)
+    return periods * sum(
+        max(
+            steps_per_period(1 / pwm, setup.machine.pole_pairs * point.top_speed),
+            steps_for_ripple(setup.nominal, point.top_speed, setup.recording.sample_rate),
+        )
+        for point in batch.points.values()
+    )
+
+
+def _solves_in_runs(drive: NominalDrive, batch: DrawnBatch) -> float:
+    """At each step of a direct run, or to correct a map. Without a controller yet, any run may need that."""
+    setup = batch.setup
+    if setup.direct or not is_correctable(drive):
+        return _steps(batch) * setup.direct
+    known, time = is_commissioned(drive), timeline(setup, settling_time=0.0)
+    points = [point for point in batch.points.values() if not known or is_too_slow(drive, point.lowest_speed)]
+    revolutions = sum(
+        spell.revolutions for point in points for spell in spells(setup.machine, point, time, [0])
+    )
+    return CORRECTIONS * revolutions * defect_angles(setup.nominal)
 
 
 def _batch_time(batch: DrawnBatch) -> float:

@@ -20,8 +20,8 @@ from faultflux.fem.rotor_state import remaining
 from faultflux.simulation import MotorSetup, OperatingPoint
 from faultflux.simulation.commissioning import is_commissioned
 from faultflux.simulation.coupling import map_for
+from faultflux.simulation.drive import drive_of
 from faultflux.simulation.reach import needed_currents
-from faultflux.simulation.simulator import drive_of
 from faultflux.studies import Study
 from faultflux.studies.runs import Batch, DrawnBatch, draw_batch
 from faultflux.units import RPM
@@ -68,7 +68,9 @@ def _blocks(batch: DrawnBatch) -> Iterator[MapBlock]:
 
 def _references(setup: MotorSetup, point: OperatingPoint, strength: float) -> list[complex]:
     try:
-        return needed_currents(setup, drive_of(setup, setup.healthy), point, strength)
+        return needed_currents(
+            setup, drive_of(setup.nominal, setup.healthy, setup.speed_imposed), point, strength
+        )
     except RunFailed:
         return []
 

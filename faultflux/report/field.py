@@ -19,6 +19,7 @@ def _triangles(picture: FieldPicture, corners: np.ndarray) -> Triangulation:
 
 
 def draw_mesh(axes: Axes, picture: FieldPicture) -> None:
+    """Draw the elements of a picture from `solve.field_picture`, coloured by material."""
     quarters = _triangles(picture, picture.elements[:, QUARTERS])
     axes.tripcolor(quarters, facecolors=np.repeat(picture.material, 4), cmap=MATERIAL_COLOURS, vmin=0, vmax=4)
     outlines = 1e3 * picture.points[picture.elements[:, [0, 3, 1, 4, 2, 5, 0, 0]]]
@@ -28,6 +29,7 @@ def draw_mesh(axes: Axes, picture: FieldPicture) -> None:
 
 
 def draw_flux(axes: Axes, picture: FieldPicture, colour_bar: bool = True) -> None:
+    """Draw the flux density (T) and flux lines of a picture from `solve.field_picture`, with axes in mm."""
     quarters = _triangles(picture, picture.elements[:, QUARTERS])
     density = np.column_stack([picture.flux_density, picture.flux_density.mean(axis=1)]).ravel()
     colours = axes.tripcolor(quarters, facecolors=density, cmap="YlOrRd", vmin=0, vmax=2.2, rasterized=True)

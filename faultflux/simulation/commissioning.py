@@ -9,16 +9,20 @@ import numpy as np
 from faultflux.cache import Arrays, cached, digest, entry_path
 from faultflux.code_digest import code_digest
 from faultflux.config import blaming
+from faultflux.control.circuit import Circuit
 from faultflux.control.controller import Controller
+from faultflux.control.plant import Plant
 from faultflux.control.references import INDUCTANCE, References, find_references
 from faultflux.control.tuning import Gains, Margins, tune
 from faultflux.errors import InputError
 from faultflux.faults import nominal_state
 from faultflux.fem.field.model import Numerics
-from faultflux.fem.maps.flux_map import CURRENT_STEP, FIRST_NODE, MapBlock
+from faultflux.fem.maps.flux_map import FIRST_NODE, MapBlock
 from faultflux.fem.maps.motor_map import blocks_for
 from faultflux.simulation.coupling import circuit_of, couple, map_for
 from faultflux.simulation.setup import ControlSettings, NominalDrive
+
+COARSE_STEP = 2.5  # times the usual step of the currents
 
 
 def nominal_blocks(drive: NominalDrive) -> list[MapBlock]:
@@ -57,9 +61,14 @@ def commission(drive: NominalDrive) -> tuple[Controller, Margins]:
     return controller, Margins(*kept["margins"].tolist())
 
 
+def commissioning_plant(drive: NominalDrive) -> tuple[Circuit, Plant]:
+    """The nominal machine, on the coarse map that its controller is designed on."""
+    return couple(drive.machine, _coarse(drive.numerics), nominal_state(drive.machine))
+
+
 def _design(drive: NominalDrive) -> Arrays:
-    machine, numerics, control = drive
-    circuit, plant = couple(machine, _coarse(numerics), nominal_state(machine))
+    machine, _, control = drive
+    circuit, plant = commissioning_plant(drive)
     limit = machine.rating.overload * machine.rated_phase_current
     try:
         references = find_references(plant, circuit, machine.pole_pairs, limit, control.strategy == "mtpa")
@@ -73,7 +82,7 @@ def _design(drive: NominalDrive) -> Arrays:
 
 def _coarse(numerics: Numerics) -> Numerics:
     """Means over the angle are smooth in the currents, and need only a coarse lattice."""
-    return numerics.model_copy(update={"current_step": max(numerics.current_step, 0.5 / CURRENT_STEP)})
+    return numerics.model_copy(update={"current_step": max(numerics.current_step, COARSE_STEP)})
 
 
 def _entry(drive: NominalDrive) -> str:

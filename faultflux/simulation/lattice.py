@@ -9,9 +9,9 @@ from faultflux.fem.maps.flux_map import FIRST_NODE, FluxMap
 from faultflux.fem.maps.motor_map import ShortAxes
 from faultflux.units import MM, MU_0
 
-SHORT_STEP = 4  # between a short's lattice nodes, in steps of i_d and i_q
+SHORT_STEP = 4  # between a short's lattice nodes, in usual steps of i_d and i_q
 SHORT_FIELD_STEP = 0.4  # T; where that current drives less than this across the gap, the step is longer
-SHORT_STRIDE = 2  # a short is solved at every other node of i_d and i_q
+SHORT_STRIDE = 2  # a short is solved at every other usual node of i_d and i_q
 SLOT_LEAKAGE = 0.5  # a slot's permeance over that of a tooth's gap, roughly
 
 
@@ -32,7 +32,11 @@ def short_axes(flux_map: FluxMap, circuit: Circuit) -> ShortAxes:
     The field is solved with the nearest whole number of coils shorted, so that a sweep shares its solves.
     Circulating currents act through slopes, which are only linear between nodes, so they need closer ones.
     """
-    machine, ports, step = flux_map.machine, len(flux_map.sources.ports), SHORT_STEP * flux_map.current_step
+    machine, ports, step = (
+        flux_map.machine,
+        len(flux_map.sources.ports),
+        SHORT_STEP * flux_map.refinement * flux_map.current_step,
+    )
     layout, slow = lay_out(machine), circuit.winding_loops
     loops = circulating_loops(machine)
     circulating = loops[layout.branch]
@@ -54,5 +58,5 @@ def short_axes(flux_map: FluxMap, circuit: Circuit) -> ShortAxes:
         np.reshape(solved, (-1, ports)),
         np.reshape(currents, (-1, circuit.loops)),
         circuit.from_vector * flux_map.current_step,
-        stride,
+        stride * flux_map.refinement,
     )

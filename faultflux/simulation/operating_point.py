@@ -41,5 +41,13 @@ class OperatingPoint(NamedTuple):
         """In rad/s, whichever way it turns."""
         return max(map(abs, self.speed.values)) * RPM
 
+    @property
+    def lowest_speed(self) -> float:
+        """In rad/s; 0 on a ramp that reverses."""
+        values = self.speed.values
+        return (
+            0.0 if min(values) < 0 < max(values) and not self.speed.stepped else min(map(abs, values)) * RPM
+        )
+
     def __str__(self) -> str:
         return f"{self.speed} rpm, {self.load} N·m"

@@ -53,10 +53,10 @@ class Recorder:
             "voltage": self._commanded_voltage,
             "speed": lambda: self._sampled(self._on_grid(self.trace.log.samples["speed"], 1.0)) / RPM,
             "angle": self._angle,
-            "torque": self._torque,
+            "torque": lambda: self._output("torque").ravel(),
             "branch_current": lambda: self._sampled(self._loop_currents() @ circuit.branch_currents.T),
             "fault_current": self._fault_currents,
-            "force": lambda: self._sampled(self._output("force")),
+            "force": lambda: self._output("force"),
         }
         signals = {}
         for name, layout in layouts.items():
@@ -93,12 +93,6 @@ class Recorder:
         command = self._sampled(self._on_grid(self.trace.log.samples["voltage"], 1.0, 0.5))
         return (command[:, None] * PHASES.conj()).real
 
-    def _torque(self) -> np.ndarray:
-        torque = self._output("torque")
-        if self.fine > 1:
-            torque = torque + self.trace.switching("torque")[self.kept]
-        return self._sampled(torque.ravel())
-
     def _angle(self) -> np.ndarray:
         read = self.trace.log.samples["angle"]
         angle = np.interp(self._instants(), np.arange(len(read)), read)
@@ -134,7 +128,12 @@ class Recorder:
         return self.time.settled + np.arange(self.setup.recording.samples) * periods_per_sample
 
     def _output(self, name: str) -> np.ndarray:
-        return self._on_grid(self.trace.output(name), 1 / self.trace.steps)
+        """An output of the plant, filtered from the steps' own rate. The switching ripple is added apart."""
+        trace = self.trace
+        smooth = self._sampled(
+            trace.output(name)[(self.time.settled - self.time.margin) * trace.steps :], trace.steps
+        )
+        return smooth if self.fine == 1 else smooth + self._sampled(trace.switching(name)[self.kept])
 
     def _on_grid(self, values: np.ndarray, interval: float, first: float = 0.0) -> np.ndarray:
         """Interpolate values that are `interval` apart, from the time `first` on."""
@@ -150,8 +149,10 @@ class Recorder:
         by_period = step_means.reshape(self.time.periods, self.trace.steps, step_means.shape[1])
         return self._on_grid(by_period.mean(axis=1), 1.0, 0.5)
 
-    def _sampled(self, values: np.ndarray) -> np.ndarray:
-        recording, rate = self.setup.recording, round(self.setup.control.pwm_frequency) * self.fine
+    def _sampled(self, values: np.ndarray, in_period: int = 0) -> np.ndarray:
+        """From so many values in each PWM period, or from the grid, to the recording's samples."""
+        recording, in_period = self.setup.recording, in_period or self.fine
+        rate = round(self.setup.control.pwm_frequency) * in_period
         return resample(
-            values, self.time.margin * self.fine, rate, round(recording.sample_rate), recording.samples
+            values, self.time.margin * in_period, rate, round(recording.sample_rate), recording.samples
         )

@@ -2,38 +2,32 @@
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from faultflux.control.control_law import ControlLaw
-from faultflux.control.drive import RunFailed, Stage, simulate, steps_per_period
-from faultflux.control.inverter import Inverter
-from faultflux.control.loop import Demand, Drive, Mechanics
-from faultflux.control.references import INDUCTANCE
-from faultflux.faults import MotorState
+from faultflux.control.drive import Stage, Trace, simulate
+from faultflux.control.loop import Demand
+from faultflux.simulation.calibration import trimmed_torque
+from faultflux.simulation.circulation import has_departed, is_correctable, is_too_slow
 from faultflux.simulation.commissioning import commission
 from faultflux.simulation.coupling import couple
+from faultflux.simulation.defects import corrected_run, spells
+from faultflux.simulation.drive import drive_of, steps_for
 from faultflux.simulation.operating_point import OperatingPoint
 from faultflux.simulation.reach import check_reached, needed_currents
 from faultflux.simulation.recording import Recorder
-from faultflux.simulation.setup import MotorSetup, trip_current
+from faultflux.simulation.setup import MotorSetup
 from faultflux.simulation.timing import timeline
 from faultflux.simulation.vibration import VibrationModel, points_for_loads
 from faultflux.store.dataset import Signal
 from faultflux.units import RPM
 
-MOST_STEPS = 32  # in a PWM period
 
-
-def drive_of(setup: MotorSetup, state: MotorState) -> Drive:
-    """The drive round a motor in this state. Its controller knows only the nominal machine."""
-    return Drive(
-        commission(setup.nominal)[0],
-        Inverter(state.dc_link, 1 / setup.control.pwm_frequency, state.dead_time),
-        state.sensors,
-        Mechanics(math.inf, 0.0, 0j) if setup.speed_imposed else state.mechanics,
-        trip_current(setup.machine),
-    )
+class Simulated(NamedTuple):
+    signals: dict[str, Signal]
+    coupling: str  # "mapped", "corrected" (the map, by exact solves along the run) or "direct"
 
 
 class Simulator:
@@ -52,18 +46,11 @@ class Simulator:
     @cached_property
     def stages(self) -> list[Stage]:
         """The drive, circuit and plant from the start, and from each fault's onset on."""
-        setup, stages = self.setup, []
-        from_teeth = self._vibration.structure.inputs if self._vibration and setup.direct else None
-        for start, state in self._states.items():
-            circuit, plant = couple(
-                setup.machine, setup.numerics, state, setup.recording.extra_signals, setup.direct, from_teeth
-            )
-            stages.append(Stage(start, drive_of(setup, state), circuit, plant))
-        return stages
+        return self._coupled(self.setup.direct)
 
     def run(
         self, point: OperatingPoint, random: np.random.Generator, control_law: ControlLaw | None = None
-    ) -> dict[str, Signal]:
+    ) -> Simulated:
         """Let the drive settle, and record one run.
 
         Parameters
@@ -73,7 +60,8 @@ class Simulator:
         random
             Gives the rotor's first angle and the sensors' noise.
         control_law
-            Takes the place of the vector control. Whether it reaches the point is not checked.
+            Takes the place of the vector control. It cannot be run twice, so its map is not corrected, and
+            whether it reaches the point is not checked.
 
         Raises
         ------
@@ -85,34 +73,58 @@ class Simulator:
             needed_currents(setup, self.stages[0].drive, point)
         angle = random.uniform(0, 2 * math.pi) * setup.random_start
         early = (time.margin - 1) / setup.control.pwm_frequency  # s; so the recording is alike at any rate
-        demand = self._demand(point, random)
-        trace = simulate(demand, self.stages, angle - early * point.speed.values[0] * RPM, control_law)
+        demand = self._demand(point, random, trimmed=control_law is None)
+        angle -= early * point.speed.values[0] * RPM
+        trace = simulate(demand, self.stages, angle, control_law)
+        coupling = "direct" if setup.direct else "mapped"
         if control_law is None:
+            if self._needs_correction(point, trace):
+                parts, exact = (
+                    spells(setup.machine, point, time, list(self._states)),
+                    self._coupled(direct=True),
+                )
+                trace, coupling = corrected_run(setup.nominal, demand, self.stages, exact, trace, parts)
             check_reached(setup, point, time, demand, trace.log)
-        return Recorder(setup, self._states, time, trace).signals(self._vibration, random)
+        return Simulated(
+            Recorder(setup, self._states, time, trace).signals(self._vibration, random), coupling
+        )
 
-    def _demand(self, point: OperatingPoint, random: np.random.Generator) -> Demand:
-        setup, logs_loads = self.setup, bool(self._vibration and self.setup.direct)
-        steps = max(self._steps(point), points_for_loads(setup, point.top_speed) if logs_loads else 1)
-        if steps > MOST_STEPS:
-            raise RunFailed(
-                "the PWM frequency is too low for this speed, or for this winding's time constant"
+    def _coupled(self, direct: bool) -> list[Stage]:
+        setup, stages = self.setup, []
+        from_teeth = self._vibration.structure.inputs if self._vibration and setup.direct else None
+        for start, state in self._states.items():
+            circuit, plant = couple(
+                setup.machine, setup.numerics, state, setup.recording.extra_signals, direct, from_teeth
             )
+            stages.append(Stage(start, drive_of(setup.nominal, state, setup.speed_imposed), circuit, plant))
+        return stages
+
+    def _needs_correction(self, point: OperatingPoint, trace: Trace) -> bool:
+        setup, last = self.setup, self.stages[-1]
+        return (
+            not setup.direct
+            and is_correctable(setup.nominal)
+            and (
+                is_too_slow(setup.nominal, point.lowest_speed)
+                or has_departed(setup.machine, last, trace, max(self._time.settled, last.first_period))
+            )
+        )
+
+    def _demand(self, point: OperatingPoint, random: np.random.Generator, trimmed: bool) -> Demand:
+        setup, logs_loads = self.setup, bool(self._vibration and self.setup.direct)
+        in_leads = max(max(state.lead_resistance) for state in self._states.values())
+        steps = steps_for(setup.nominal, point.top_speed, setup.recording.sample_rate, in_leads)
+        steps = max(steps, points_for_loads(setup, point.top_speed)) if logs_loads else steps
         shares = self._time.shares(np.arange(self._time.periods + 1))
+        speed, load = point.speed.at(shares) * RPM, point.load.at(shares)
+        if setup.speed_imposed and trimmed:
+            load = trimmed_torque(setup.nominal, speed, load, point.speed.stepped or point.load.stepped)
         return Demand(
-            speed=point.speed.at(shares) * RPM,
-            load=point.load.at(shares),
+            speed=speed,
+            load=load,
             noise=random.standard_normal((self._time.periods, 3)),
             trip_speed=1.5 * point.top_speed + setup.machine.rating.speed * RPM / 2,
             steps=steps,
             samples=math.ceil(setup.oversampling / steps) if setup.oversampling > 1 else 0,
             mean_switching=logs_loads,
         )
-
-    def _steps(self, point: OperatingPoint) -> int:
-        controller, inverter = self.stages[0].drive.controller, self.stages[0].drive.inverter
-        in_leads = max(max(state.lead_resistance) for state in self._states.values())
-        decay_rate = (controller.resistance + in_leads) / controller.references.values[
-            ..., INDUCTANCE
-        ].real.min()
-        return steps_per_period(inverter.period, controller.pole_pairs * point.top_speed, decay_rate)

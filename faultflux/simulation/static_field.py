@@ -27,7 +27,20 @@ LARGEST_CURRENT = 1000  # times the rated one
 def field_picture(
     machine: MachineLike, point: ArrayLike, faults: Sequence[FaultLike] = (), short_current: float = 0.0
 ) -> FieldPicture:
-    """The mesh and the field at one point, for a figure of your own. The arguments are those of `solve`."""
+    """The mesh and the field at one point, for a figure of your own.
+
+    Parameters
+    ----------
+    machine, faults, short_current
+        As for `solve`.
+    point
+        The angle in mechanical degrees, and ia, ib and ic in A.
+
+    Returns
+    -------
+    FieldPicture
+        The nodes (m), elements, materials, vector potential (Wb/m) and flux density (T).
+    """
     return StaticCase(machine, point, faults, short_current).picture(1.0)
 
 

@@ -11,7 +11,7 @@ from faultflux.simulation.setup import MotorSetup
 
 STOPBAND = 90  # dB, from half the sample rate on
 PASSBAND = 0.8  # of half the sample rate
-FILTER_REACH = 30  # output samples on either side
+FILTER_REACH = 30  # samples at the lower rate, on either side
 FADE_OUT = 0.006  # s after the recording, over which the forces that shake the motor are taken away
 
 
@@ -30,7 +30,7 @@ class Timeline(NamedTuple):
 def timeline(setup: MotorSetup, settling_time: float) -> Timeline:
     """For a drive that settles in so many seconds."""
     pwm, sample_rate = setup.control.pwm_frequency, setup.recording.sample_rate
-    margin = 1 if sample_rate == pwm else 1 + math.ceil(FILTER_REACH * pwm / sample_rate)
+    margin = 1 + math.ceil(FILTER_REACH * pwm / min(sample_rate, pwm))
     fade_out = 0
     if vibration := setup.recording.vibration:
         settling_time = max(settling_time, vibration.settling_time)
@@ -41,6 +41,7 @@ def timeline(setup: MotorSetup, settling_time: float) -> Timeline:
 
 @lru_cache(maxsize=4)
 def _anti_alias(down: int) -> np.ndarray:
+    """A low-pass filter for a rate that is so many times the lower one."""
     from scipy import signal
 
     taps, beta = signal.kaiserord(STOPBAND, (1 - PASSBAND) / down)
@@ -54,7 +55,7 @@ def resample(values: np.ndarray, lead: int, rate: int, sample_rate: int, samples
     from scipy.signal import upfirdn
 
     up, down = Fraction(sample_rate, rate).as_integer_ratio()
-    taps = _anti_alias(down) * up
+    taps = _anti_alias(max(up, down)) * up
     first, padding = divmod(lead * up + len(taps) // 2, down)
     shifted = np.append(np.zeros(down - padding), taps)  # so that an output falls exactly on `lead`
     return upfirdn(shifted, values, up, down, axis=0)[first + 1 : first + 1 + samples]

@@ -69,7 +69,7 @@ def run_batch(study: Study, batch: Batch) -> list[Run]:
         attributes = drawn.attributes | _point_attributes(point) | {"point": place}
         random = stream(study.keys.seed, motor, variant.label, variant.grid_point, place)
         try:
-            signals = simulator.run(point, random)
+            signals, attributes["coupling"] = simulator.run(point, random)
         except ArithmeticError as error:
             signals, attributes["reason"] = {}, str(error)
         runs.append(Run(RunKey(variant.label, variant.grid_point, motor, place).name, attributes, signals))

@@ -44,7 +44,12 @@ def currents(*faults, mode="speed"):
     keys = {"duration": 0.04, "sample_rate": 20_000, "solver": COARSE, "classes": {"x": []}}
     study = load_study(IDEAL | keys | {"operation": {"speed": 1500, "load": 5, "mode": mode}})
     setup, points, _ = draw_batch(study, next(batches(study)))
-    return Simulator(setup._replace(faults=faults)).run(points[0], np.random.default_rng(0))["current"].values
+    return (
+        Simulator(setup._replace(faults=faults))
+        .run(points[0], np.random.default_rng(0))
+        .signals["current"]
+        .values
+    )
 
 
 @pytest.mark.parametrize("part", sorted(set(MotorState._fields) - {"added_offset"}))

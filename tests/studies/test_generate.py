@@ -183,7 +183,7 @@ def test_a_fault_opposite_the_built_in_eccentricity_gives_a_healthy_motor():
         motor = setup._replace(
             healthy=setup.healthy._replace(eccentricity=Eccentricity(built_in)), faults=faults
         )
-        return Simulator(motor).run(points[0], np.random.default_rng(0))["current"].values
+        return Simulator(motor).run(points[0], np.random.default_rng(0)).signals["current"].values
 
     faulty, healthy = currents(0.05 + 0j, setup.faults), currents(-0.05 + 0j, ())
     np.testing.assert_allclose(faulty, healthy, atol=1e-5)

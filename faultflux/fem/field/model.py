@@ -27,6 +27,11 @@ class Numerics(Record):
     current_step: Annotated[Number, Field(ge=0.2, le=8)] = 1.0
     timeout: Positive = Field(default=120.0, description="s that FEMM may take for one solve")
 
+    @property
+    def is_coarse(self) -> bool:
+        """Whether a map is to be coarser than the default. It is then neither refined nor corrected."""
+        return self.angle_step > 1 or self.current_step > 1
+
 
 class FieldPoint(NamedTuple):
     """All that one field solution depends on."""

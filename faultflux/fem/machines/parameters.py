@@ -137,6 +137,12 @@ class Machine(Record):
     steel: Steel = Steel()
     rating: Rating
 
+    def field_inputs(self) -> dict[str, Any]:
+        """All that the magnetic field depends on."""
+        return self.model_dump(
+            exclude={"name": True, "rating": True, "winding": {"resistance", "end_inductance"}}
+        )
+
     @property
     def pole_pairs(self) -> int:
         return self.rotor.poles // 2

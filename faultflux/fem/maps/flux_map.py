@@ -20,6 +20,7 @@ from faultflux.fem.machines.geometry import strip_count
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import circulating_loops, lay_out
 from faultflux.fem.maps import offsets
+from faultflux.fem.maps.resolution import CURRENT_STEP, least_angles, resolution, usual_angles
 from faultflux.fem.maps.symmetry import (
     AngleSymmetry,
     ampere_turns,
@@ -29,7 +30,6 @@ from faultflux.fem.maps.symmetry import (
     winding_turns,
 )
 
-CURRENT_STEP = 0.2  # of the rated current
 FIRST_NODE = 0.25 + 0.5j  # in steps; no current and i_d = 0 then lie inside a cell, not on its edge
 BLOCKS_IN_MEMORY = 250e6  # bytes
 
@@ -64,11 +64,9 @@ class Block(NamedTuple):
 
 
 def map_angles(machine: Machine, numerics: Numerics, tooth_loads: bool) -> int:
-    """In a revolution. Tooth loads need twice as many, since acceleration brings out their high orders."""
-    slots, poles = machine.stator.slots, machine.rotor.poles
-    least = math.lcm(slots, 3 * poles)
-    usual = math.ceil(max(6 * slots, 24 * poles) / least) * (2 if tooth_loads else 1)
-    return least * math.ceil(usual / numerics.angle_step)
+    """In a revolution. Tooth loads need twice the usual, since acceleration brings out their high orders."""
+    needed = max(resolution(machine, numerics).angles, usual_angles(machine) * (2 if tooth_loads else 1))
+    return least_angles(machine) * math.ceil(needed / least_angles(machine) / numerics.angle_step)
 
 
 class FluxMap:
@@ -87,12 +85,12 @@ class FluxMap:
     def __init__(self, machine: Machine, numerics: Numerics, contents: MapContents) -> None:
         self.machine, self.numerics, self.contents = machine, numerics, contents
         self.angles = map_angles(machine, numerics, contents.tooth_loads)
-        self.current_step = CURRENT_STEP * numerics.current_step * machine.rated_phase_current  # A
-        field_inputs = machine.model_dump(
-            exclude={"name": True, "rating": True, "winding": {"resistance", "end_inductance"}}
-        )
+        self.refinement = resolution(machine, numerics).refinement
+        self.current_step = (
+            CURRENT_STEP / self.refinement * numerics.current_step * machine.rated_phase_current
+        )  # A
         lattice = (numerics.backend, numerics.mesh_size, self.angles, self.current_step)
-        self.name = digest(code_digest("fem"), field_inputs, lattice, contents)
+        self.name = digest(code_digest("fem"), machine.field_inputs(), lattice, contents)
         self.standard = lru_cache(maxsize=1024)(self._standard)
         self._symmetry = lru_cache(64)(
             lambda moves: angle_symmetry(machine, self.sources, self.angles, self._turns, moves)

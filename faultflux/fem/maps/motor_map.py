@@ -1,7 +1,8 @@
 """One motor's map, as a weighted sum of the blocks that all motors of its machine have in common."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,9 +30,23 @@ class ShortAxes(NamedTuple):
 
 def blocks_for(flux_map: FluxMap, rotor: RotorState, nodes: Sequence[Node]) -> list[MapBlock]:
     """The blocks that a motor's map needs at these nodes."""
-    forms = [flux_map.standard(tuple(each.strengths.tolist()), ()).strengths for each in solved_rotors(rotor)]
     rings = range(offsets.rings_for(rotor.eccentricity.peak))
-    return [MapBlock(flux_map, Block(form, node, ring)) for form in forms for node in nodes for ring in rings]
+
+    def blocks(rotor: RotorState, nodes: Iterable[Node]) -> list[MapBlock]:
+        forms = [flux_map.standard(tuple(each.strengths.tolist()), ()) for each in solved_rotors(rotor)]
+        chosen = itertools.product(forms, nodes, rings)
+        return [MapBlock(flux_map, Block(form.strengths, node, ring)) for form, node, ring in chosen]
+
+    if (stride := _loss_stride(flux_map, rotor)) == 1:
+        return blocks(rotor, nodes)
+    corners = sorted({corner for node in nodes for corner in coarse_corners(node, stride)})
+    return blocks(rotor._replace(losses=()), sorted({*nodes, *corners})) + blocks(rotor, corners)
+
+
+def _loss_stride(flux_map: FluxMap, rotor: RotorState) -> int:
+    """Weak magnets cost many times the solves, but have a strong signature. So on a refined lattice,
+    what they change is solved only at every other node."""
+    return 2 if rotor.losses and flux_map.refinement > 1 else 1
 
 
 class _RotorTerm:
@@ -114,41 +129,52 @@ class MotorMap:
         self._from_force = rows[:, TORQUE, None] * lever[:, None]
         none = np.zeros(len(port_currents))
         self._own = [_RotorTerm(self, each, rotor.eccentricity, none, none) for each in solved_rotors(rotor)]
+        (unweakened,) = solved_rotors(rotor._replace(losses=()))
+        self._unweakened = (
+            [_RotorTerm(self, unweakened, rotor.eccentricity, none, none)] if rotor.losses else []
+        )
         (self._healthy,) = solved_rotors(RotorState(Eccentricity(), np.ones_like(rotor.remanence)))
-        self._nominal: dict[ShortSteps, _RotorTerm] = {}
+        self._rotor, self._nominal = rotor, dict[ShortSteps, _RotorTerm]()
 
     def tables(self, nodes: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
         """For each node, (angles, rows, 1 + loops): the values over a revolution, and their slopes."""
         split = [((d, q), tuple(shorts)) for d, q, *shorts in nodes]
-        needs = [(term, node) for node, _ in split for term in self._own]
+        blocks = [each.block for each in blocks_for(self.flux_map, self._rotor, [node for node, _ in split])]
         for node, shorts in split:
             if any(shorts):
                 shorted, open_ = self._nominal_at(shorts), self._nominal_at((0,) * len(shorts))
-                corners = coarse_corners(node, self._axes.stride)
-                needs += [(open_, node), *((term, corner) for term in (shorted, open_) for corner in corners)]
-        self.flux_map.build([block for term, node in needs for block in term.blocks(node)])
+                blocks += open_.blocks(node)
+                for corner in coarse_corners(node, self._axes.stride):
+                    blocks += shorted.blocks(corner) + open_.blocks(corner)
+        self.flux_map.build(blocks)
         totals = [self._table(node, shorts) for node, shorts in split]
         return [total[:, : self._rows] + self._from_force @ total[:, FORCE] for total in totals]
 
     def _table(self, node: Node, shorts: ShortSteps) -> np.ndarray:
-        own = np.sum([term.table(node) for term in self._own], axis=0)
+        stride = _loss_stride(self.flux_map, self._rotor)
+        own = self._interpolated(self._own, node, stride)
+        if stride > 1:
+            own += self._interpolated(self._unweakened, node, 1) - self._interpolated(
+                self._unweakened, node, stride
+            )
         if not any(shorts):
             return own
-        none = (0,) * len(shorts)
-        table = own + self._between_corners(node, shorts) - self._between_corners(node, none)
-        difference = own - self._nominal_at(none).table(node)
-        table[..., VALUE] += difference[..., SLOPES] @ (shorts @ self._axes.currents)
+        shorted, open_ = self._nominal_at(shorts), self._nominal_at((0,) * len(shorts))
+        with_shorts, without = (
+            self._interpolated([term], node, self._axes.stride) for term in (shorted, open_)
+        )
+        table = own + with_shorts - without
+        table[..., VALUE] += (own - open_.table(node))[..., SLOPES] @ (shorts @ self._axes.currents)
         return table
 
-    def _between_corners(self, node: Node, shorts: ShortSteps) -> np.ndarray:
-        """The nominal machine's table, interpolated on the coarse lattice."""
-        d_axes = np.exp(1j * self.flux_map.machine.pole_pairs * self.angles)
-        parts = []
-        for corner, weights in coarse_corners(node, self._axes.stride).items():
-            solved = self._nominal_at(shorts).table(corner)
-            reach = np.outer(
-                self._axes.stride * complex(*weights.reach) * d_axes, self._axes.from_vector
-            ).real
+    def _interpolated(self, terms: Sequence[_RotorTerm], node: Node, stride: int) -> np.ndarray:
+        """The sum of these terms' tables at a node, from a lattice that has only every `stride`th one."""
+        if stride == 1:
+            return np.sum([term.table(node) for term in terms], axis=0)
+        d_axes, parts = np.exp(1j * self.flux_map.machine.pole_pairs * self.angles), []
+        for corner, weights in coarse_corners(node, stride).items():
+            solved = self._interpolated(terms, corner, 1)
+            reach = np.outer(stride * complex(*weights.reach) * d_axes, self._axes.from_vector).real
             part = weights.linear * solved
             carried = np.einsum("arl,al->ar", part[..., SLOPES], reach)
             part[..., VALUE] = weights.value_weight * solved[..., VALUE] + carried

@@ -1,0 +1,151 @@
+"""How fine a machine's maps must be, found by probing its field with exact solves.
+
+Wide slot openings over a narrow gap, and bridges that go in and out of saturation, make the flux linkage
+rough in the angle and in the currents. A fault's signature is rougher still, and in many windings very small.
+So the probe takes the signature of an offset rotor, and refines the lattice until that is interpolated well.
+The result depends on the machine alone, so all classes of a study still have one lattice.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from faultflux.cache import Arrays, cached, digest, entry_path
+from faultflux.code_digest import code_digest
+from faultflux.fem.backends import field_model
+from faultflux.fem.field.model import SLOPES, TORQUE, VALUE, FieldPoint, Numerics, Sources
+from faultflux.fem.machines.geometry import strip_count
+from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import lay_out
+from faultflux.fem.maps.symmetry import ampere_turns
+from faultflux.hermite import cell_corners
+
+CURRENT_STEP = 0.2  # of the rated current, for a machine with a smooth field
+MOST_REFINEMENT = 4
+CURRENTS = (0.15j, -0.35 + 0.9j, -0.7 + 0.3j)  # over the rated one: light load, full load, a weakened field
+OFFSET = 0.2 + 0.06j  # of the gap
+CLOSER = 4  # the probe's angles over the usual ones
+MOST_ANGLES = 2.5  # over the usual ones
+
+FOLDED_FLUX = 2.5e-4  # rms of the healthy orders that may fold, over the flux linkage of the rated current
+ORDER_ERROR = 0.02  # of the signature's third largest order
+LEAST_ERROR = 0.5e-4  # of the current; an error below this is always allowed
+IN_MID_CELL = 1.6  # times those two, since a run's currents do not stay where the error is largest
+FOLDS_FROM = 0.7  # of the angles; orders from here on fold down to where signatures lie
+FELT_TORQUE = 0.006  # of the rated torque; the mesh's own ripple is about this large
+
+_TO_VECTOR = 2 / 3 * np.exp(2j * math.pi / 3 * np.arange(3))
+
+
+class Resolution(NamedTuple):
+    angles: int  # in a revolution
+    refinement: int  # nodes in each usual step of the currents
+    torque_order: int  # the highest of the torque's ripple that a simulation must resolve
+
+
+def least_angles(machine: Machine) -> int:
+    """In a revolution. Symmetry needs a map's angles to be a multiple of this."""
+    return math.lcm(machine.stator.slots, 3 * machine.rotor.poles)
+
+
+def usual_angles(machine: Machine) -> int:
+    """Enough for a machine with a smooth field."""
+    least = least_angles(machine)
+    return least * math.ceil(max(6 * machine.stator.slots, 24 * machine.rotor.poles) / least)
+
+
+def usual_resolution(machine: Machine) -> Resolution:
+    """Without a probe. Faults give the torque orders up to about twice the slots."""
+    return Resolution(usual_angles(machine), 1, 2 * machine.stator.slots + machine.rotor.poles)
+
+
+@lru_cache(maxsize=8)
+def resolution(machine: Machine, numerics: Numerics) -> Resolution:
+    """The lattice that this machine needs. It is probed once, and kept in the cache."""
+    if numerics.is_coarse:
+        return usual_resolution(machine)
+    kept = cached(_entry(machine, numerics), lambda: _Probe(machine, numerics.mesh_size).resolve())
+    return Resolution(**{key: value.item() for key, value in kept.items()})
+
+
+def without_probing(machine: Machine, numerics: Numerics) -> Numerics:
+    """For counts that must solve nothing. If the machine was never probed, these give its usual lattice."""
+    if numerics.is_coarse or entry_path(_entry(machine, numerics)).exists():
+        return numerics
+    return numerics.model_copy(update={"angle_step": math.nextafter(1, 2)})
+
+
+def _entry(machine: Machine, numerics: Numerics) -> str:
+    rated = machine.rated_phase_current, machine.rating.torque, machine.winding.end_inductance
+    return "resolutions/" + digest(code_digest("fem"), machine.field_inputs(), rated, numerics.mesh_size)
+
+
+class _Sweep(NamedTuple):
+    """At even angles over a pole pitch. Flux linkages are space vectors in rotor axes."""
+
+    flux: np.ndarray  # Wb
+    by_d: np.ndarray  # H, its slope with i_d
+    by_q: np.ndarray
+    torque: np.ndarray  # N·m
+
+
+class _Probe:
+    def __init__(self, machine: Machine, mesh_size: float) -> None:
+        self._machine, self._model = machine, field_model(machine, Numerics(mesh_size=mesh_size))
+        layout, self._magnets = lay_out(machine), np.ones(strip_count(machine))
+        self._sources = Sources(layout.phase_share.T @ layout.conductors, np.empty((0, len(self._magnets))))
+        self._usual = usual_angles(machine) // machine.rotor.poles  # in a pole pitch
+
+    def resolve(self) -> Arrays:
+        machine, count = self._machine, CLOSER * self._usual
+        orders = machine.rotor.poles * abs(np.fft.fftfreq(count, 1 / count))
+        angles, refinement, torque_order = usual_resolution(machine)
+        for current in machine.rated_phase_current * np.array(CURRENTS):
+            healthy, offset = (self._sweep(current, each, count) for each in (0j, OFFSET))
+            inductance = (healthy.by_d.real + healthy.by_q.imag).mean() / 2 + machine.winding.end_inductance
+            ripple = _amplitudes(healthy.flux) / (inductance * machine.rated_phase_current)
+            signature = offset.flux - healthy.flux
+            third_largest = np.sort(_amplitudes(signature))[-3]
+            allowed = max(ORDER_ERROR * third_largest, LEAST_ERROR * abs(current) * inductance)
+            while angles < MOST_ANGLES * usual_angles(machine) and (
+                np.linalg.norm(ripple[2 * orders >= angles]) > FOLDED_FLUX
+                or _amplitudes(signature)[orders >= FOLDS_FROM * angles].max(initial=0) > allowed
+            ):
+                angles += least_angles(machine)
+            while refinement < MOST_REFINEMENT and (
+                self._interpolation_error(current, CURRENT_STEP / refinement, signature[::CLOSER])
+                > IN_MID_CELL * allowed
+            ):
+                refinement *= 2
+            felt = 2 * _amplitudes(healthy.torque) > FELT_TORQUE * machine.rating.torque
+            torque_order = max(torque_order, round(orders[felt & (2 * orders < angles)].max(initial=0)))
+        return {key: np.array(x) for key, x in Resolution(angles, refinement, torque_order)._asdict().items()}
+
+    def _interpolation_error(self, current: complex, step: float, exact: np.ndarray) -> float:
+        """The largest order in the error of the signature, in the middle of a cell of this size (Wb)."""
+        size, error = step * self._machine.rated_phase_current, -exact
+        for corner in cell_corners(np.array([0.5, 0.5])):
+            at = current + size * (complex(*corner.node) - 0.5 - 0.5j)
+            for sign, offset in (-1, 0j), (1, OFFSET):
+                solved = self._sweep(at, offset, len(exact))
+                carried = size * corner.linear * (corner.reach @ [solved.by_d, solved.by_q])
+                error = error + sign * (corner.value_weight * solved.flux + carried)
+        return float(_amplitudes(error).max())
+
+    def _sweep(self, current: complex, offset: complex, count: int) -> _Sweep:
+        """At this i_d + j i_q. A centred rotor repeats three times in a pole pitch, so a third is solved."""
+        machine, repeats, potential, rows = self._machine, 1 if offset else 3, None, []
+        for angle in 2 * math.pi / machine.rotor.poles * np.arange(count // repeats) / count:
+            point = FieldPoint(angle, offset, ampere_turns(machine, angle, current), self._magnets)
+            table, potential = self._model.linearise(point, self._sources, potential)
+            to_rotor = _TO_VECTOR * np.exp(-1j * machine.pole_pairs * angle)
+            flux = to_rotor @ table[self._sources.flux_rows]
+            by_d, by_q = (1.5 * flux[SLOPES] @ (axis * to_rotor.conj()).real for axis in (1, 1j))
+            rows.append((flux[VALUE], by_d, by_q, table[TORQUE, VALUE]))
+        return _Sweep(*np.tile(np.transpose(rows), repeats))
+
+
+def _amplitudes(values: np.ndarray) -> np.ndarray:
+    return abs(np.fft.fft(values)) / len(values)

@@ -1,0 +1,52 @@
+"""The drive round a motor, and the time step that it needs."""
+
+import math
+
+from faultflux.control.drive import RunFailed, steps_per_period
+from faultflux.control.inverter import Inverter
+from faultflux.control.loop import Drive, Mechanics
+from faultflux.control.references import INDUCTANCE
+from faultflux.faults import MotorState
+from faultflux.fem.maps.resolution import resolution
+from faultflux.simulation.commissioning import commission
+from faultflux.simulation.setup import NominalDrive, trip_current
+
+MOST_STEPS = 32  # in a PWM period
+STEPS_IN_A_WAVE = 6  # of the highest order, where a recording shows what happens within a PWM period
+
+
+def drive_of(nominal: NominalDrive, state: MotorState, speed_imposed: bool) -> Drive:
+    """For a motor in this state. The controller knows only the nominal machine."""
+    return Drive(
+        commission(nominal)[0],
+        Inverter(state.dc_link, 1 / nominal.control.pwm_frequency, state.dead_time),
+        state.sensors,
+        Mechanics(math.inf, 0.0, 0j) if speed_imposed else state.mechanics,
+        trip_current(nominal.machine),
+    )
+
+
+def steps_for(
+    nominal: NominalDrive, top_speed: float, sample_rate: float, lead_resistance: float = 0.0
+) -> int:
+    """In a PWM period: enough for the circuit, and that no ripple of the torque folds into a lower order.
+
+    Raises
+    ------
+    RunFailed
+        If the circuit needs too many at this speed (rad/s), or with this resistance (ohm) in a lead.
+    """
+    machine, pwm, controller = nominal.machine, nominal.control.pwm_frequency, commission(nominal)[0]
+    decay_rate = (controller.resistance + lead_resistance) / controller.references.values[
+        ..., INDUCTANCE
+    ].real.min()
+    for_circuit = steps_per_period(1 / pwm, machine.pole_pairs * top_speed, decay_rate)
+    if for_circuit > MOST_STEPS:
+        raise RunFailed("the PWM frequency is too low for this speed, or for this winding's time constant")
+    return max(for_circuit, steps_for_ripple(nominal, top_speed, sample_rate))
+
+
+def steps_for_ripple(nominal: NominalDrive, top_speed: float, sample_rate: float) -> int:
+    pwm = nominal.control.pwm_frequency
+    ripple = resolution(nominal.machine, nominal.numerics).torque_order * top_speed / (2 * math.pi)  # Hz
+    return math.ceil((STEPS_IN_A_WAVE * ripple if sample_rate > pwm else ripple + min(ripple, pwm / 2)) / pwm)
