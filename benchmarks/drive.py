@@ -58,7 +58,8 @@ def motulator(seconds=0.25):
 def drive_loop(machine="ipm-9s8p", faults=(), direct=False, seconds=5.0):
     """The loop alone, with typical sensors, dead time and a motor of a fleet."""
     study = load_study({"machine": machine, "classes": {"x": list(faults)}})
-    stages = Simulator(draw_batch(study, next(batches(study))).setup._replace(direct=direct)).stages
+    setup, points, _ = draw_batch(study, next(batches(study)))
+    stages = Simulator(setup._replace(direct=direct)).stages(points[4])  # at the rated speed
 
     def timed(periods):
         noise = np.random.default_rng(0).standard_normal((periods, 3))

@@ -131,7 +131,7 @@ def _take_over(stage: Stage, demand: Demand, currents: np.ndarray, shaft: np.voi
     currents = np.hstack([currents, np.zeros((2, loops - currents.shape[1]))])
     before, now = (stage.plant.tangent(shaft["angle"] - back * turn, currents[back]) for back in (1, 0))
     for back, tangent in enumerate([now, before]):
-        correct(stage.correction, int(shaft["step"]), shaft["angle"] - back * turn, tangent.values)
+        correct(stage.correction, int(shaft["step"]), shaft["angle"] - back * turn, currents[back], tangent)
     flux = np.array([now.flux, before.flux]) + currents @ stage.circuit.leakage
     log.currents[shaft["step"], :loops], log.outputs[shaft["step"]] = currents[0], now.outputs
     return Workspace(LoopHistory(currents, flux), empty_modes(loops), idle_legs(), np.zeros(loops), now)

@@ -223,7 +223,7 @@ def advance(
                 shaft["waiting"] = 1
                 return NEEDS_PLANT
         shaft["waiting"] = 0
-        correct(correction, index + 1, shaft["next_angle"], work.tangent.values)
+        correct(correction, index + 1, shaft["next_angle"], work.guess, work.tangent)
         _integrate(drive, demand, circuit, work, index, log, n)
         _turn_shaft(
             drive.mechanics, shaft, log.outputs[index + 1, TORQUE], demand.load[index // demand.steps], step

@@ -24,7 +24,7 @@ Chunks = list[bytes | memoryview]
 
 
 def write_variables(path: Path, variables: Iterable[tuple[str, Any]]) -> None:
-    """DatasetTables become structs, lists of text cells, other lists rows, and whole numbers doubles."""
+    """Tables become structs, lists of text cells, other lists rows, and whole numbers doubles."""
     with path.open("wb") as file:
         file.write(_HEADER)
         for name, value in variables:

@@ -5,6 +5,7 @@ A plan only saves waiting: a run solves whatever else it meets, such as a transi
 
 import contextlib
 import random
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -14,10 +15,11 @@ from faultflux.control.drive import RunFailed
 from faultflux.control.mapped_plant import cell_nodes
 from faultflux.fem.field.model import Numerics
 from faultflux.fem.machines.parameters import Machine
-from faultflux.fem.maps.flux_map import FIRST_NODE, Block, MapBlock, MapContents, flux_map_of
+from faultflux.fem.maps.flux_map import FIRST_NODE, Block, FluxMap, MapBlock, MapContents, flux_map_of
 from faultflux.fem.maps.motor_map import blocks_for
 from faultflux.fem.rotor_state import remaining
 from faultflux.simulation import MotorSetup, OperatingPoint
+from faultflux.simulation.circulation import numerics_at
 from faultflux.simulation.commissioning import is_commissioned
 from faultflux.simulation.coupling import map_for
 from faultflux.simulation.drive import drive_of
@@ -54,16 +56,19 @@ def solve_block(machine: Machine, numerics: Numerics, contents: MapContents, blo
 
 def _blocks(batch: DrawnBatch) -> Iterator[MapBlock]:
     setup = batch.setup
-    currents_along = _references if is_commissioned(setup.nominal) else _guessed_currents
+    known = is_commissioned(setup.nominal)
+    currents_along = _references if known else _guessed_currents
     for state in setup.history().values():
-        flux_map = map_for(setup.machine, setup.numerics, state, setup.recording.extra_signals)
         strength = max(float(remaining(state.magnet_losses, len(state.remanence)).mean()), 0.1)
-        nodes: set = set()
+        nodes: dict[FluxMap, set] = defaultdict(set)
         for point in batch.points.values():
+            numerics = numerics_at(setup.nominal, point.lowest_speed) if known else setup.numerics
+            flux_map = map_for(setup.machine, numerics, state, setup.recording.extra_signals)
             for current in currents_along(setup, point, 1.0 if setup.speed_imposed else strength):
                 position = current / flux_map.current_step - FIRST_NODE
-                nodes.update(cell_nodes([position.real, position.imag]))
-        yield from blocks_for(flux_map, state.rotor, sorted(nodes))
+                nodes[flux_map].update(cell_nodes([position.real, position.imag]))
+        for flux_map, needed in nodes.items():
+            yield from blocks_for(flux_map, state.rotor, sorted(needed))
 
 
 def _references(setup: MotorSetup, point: OperatingPoint, strength: float) -> list[complex]:

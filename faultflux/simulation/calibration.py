@@ -12,7 +12,8 @@ import numpy as np
 from faultflux.control.drive import RunFailed, Stage, simulate
 from faultflux.control.loop import Demand
 from faultflux.faults import nominal_state
-from faultflux.simulation.circulation import is_correctable, is_too_slow
+from faultflux.fem.field.model import Numerics
+from faultflux.simulation.circulation import is_too_slow, numerics_at
 from faultflux.simulation.coupling import couple
 from faultflux.simulation.defects import Spell, corrected_run
 from faultflux.simulation.drive import drive_of, steps_for
@@ -46,8 +47,7 @@ def _trim(drive: NominalDrive, speed: float, torque: float) -> float:
     speed = math.copysign(max(abs(speed), LOWEST_SPEED * drive.machine.rating.speed * RPM), speed)
     try:
         trim = torque - _delivered(drive, speed, torque, correct=False)
-        correct = is_correctable(drive) and is_too_slow(drive, speed)
-        return trim + torque - _delivered(drive, speed, torque + trim, correct)
+        return trim + torque - _delivered(drive, speed, torque + trim, correct=is_too_slow(drive, speed))
     except RunFailed:  # the run itself will say why
         return 0.0
 
@@ -62,22 +62,22 @@ def _delivered(drive: NominalDrive, speed: float, command: float, correct: bool)
     ripple = revolution / (6 * drive.machine.pole_pairs)
     averaged = round(ripple * max(2, math.ceil(LEAST_AVERAGED / ripple)))
     periods = SETTLING + max(averaged, math.ceil(revolution) + 1 if correct else 0)
-    steady, stages = np.ones(periods + 1), [_mapped_stage(drive)]
+    steady, stages = np.ones(periods + 1), [_mapped_stage(drive, numerics_at(drive, speed))]
     demand = Demand(speed * steady, command * steady, np.zeros((periods, 3)), math.inf, steps, samples=0)
     trace = simulate(demand, stages, 0.0)
     if correct:
-        exact = [_stage(drive, direct=True)]
+        exact = [_stage(drive, drive.numerics, direct=True)]
         trace, _ = corrected_run(drive, demand, stages, exact, trace, [Spell(SETTLING, periods, 1)])
     torque = trace.output("torque")[-averaged * steps :].ravel()
     return float(np.average(torque, weights=np.hanning(len(torque))))
 
 
 @lru_cache(maxsize=2)
-def _mapped_stage(drive: NominalDrive) -> Stage:
-    return _stage(drive, direct=False)
+def _mapped_stage(drive: NominalDrive, numerics: Numerics) -> Stage:
+    return _stage(drive, numerics, direct=False)
 
 
-def _stage(drive: NominalDrive, direct: bool) -> Stage:
+def _stage(drive: NominalDrive, numerics: Numerics, direct: bool) -> Stage:
     state = nominal_state(drive.machine)
-    circuit, plant = couple(drive.machine, drive.numerics, state, direct=direct)
+    circuit, plant = couple(drive.machine, numerics, state, direct=direct)
     return Stage(0, drive_of(drive, state, speed_imposed=True), circuit, plant)

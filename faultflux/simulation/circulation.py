@@ -12,8 +12,10 @@ import numpy as np
 from faultflux.control.circuit import Circuit
 from faultflux.control.drive import Stage, Trace
 from faultflux.control.plant import Plant
+from faultflux.fem.field.model import Numerics
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import circulating_loops
+from faultflux.fem.maps.resolution import unrefined
 from faultflux.simulation.commissioning import commissioning_plant
 from faultflux.simulation.setup import NominalDrive
 
@@ -31,12 +33,18 @@ def is_correctable(drive: NominalDrive) -> bool:
 
 
 def is_too_slow(drive: NominalDrive, speed: float) -> bool:
-    """Whether every run at this speed (rad/s) is too far from the map, whatever its class."""
-    machine = drive.machine
+    """Whether every run at this speed (rad/s) is to be corrected, whatever its class."""
+    if not is_correctable(drive):
+        return False
     between_branches, round_delta, in_delta = _nominal_circulation(drive)
-    supply = machine.pole_pairs * abs(speed)
+    supply = drive.machine.pole_pairs * abs(speed)
     lag = math.atan2(between_branches, supply)
     return lag > BRANCH_LAG or in_delta * math.sin(math.atan2(round_delta, 3 * supply)) > HEALTHY_DEPARTURE
+
+
+def numerics_at(drive: NominalDrive, speed: float) -> Numerics:
+    """Of the map for runs at this speed (rad/s). One that will be corrected anyway need not be refined."""
+    return unrefined(drive.numerics) if is_too_slow(drive, speed) else drive.numerics
 
 
 def has_departed(machine: Machine, stage: Stage, trace: Trace, first_period: int) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultflux.control.correction import Correction
+from faultflux.control.correction import Correction, defect
 from faultflux.control.drive import Stage, Trace, simulate
 from faultflux.control.loop import Demand
 from faultflux.control.mapped_plant import periodic_spline
@@ -141,18 +141,18 @@ def _correction(
             *zip(middles, itertools.count(first)),
             (spell.end * trace.steps, last),
         ]
-        splines += [periodic_spline(_defect(stage, exact, trace, each, angles)) for each in revolutions]
+        splines += [periodic_spline(_defects(stage, exact, trace, each, angles)) for each in revolutions]
     steps, which = np.array(knots, np.int64).T.copy()
     return Correction(steps, which, np.array(splines), np.empty(splines[0].shape[1]))
 
 
-def _defect(stage: Stage, exact: Plant, trace: Trace, steps: slice, count: int) -> np.ndarray:
-    """(even angles from 0, a tangent's rows): exact less mapped, at the currents of one revolution."""
+def _defects(stage: Stage, exact: Plant, trace: Trace, steps: slice, count: int) -> np.ndarray:
+    """Exact less mapped, at even angles from 0 and the currents of one revolution."""
     path, currents = trace.log.angles[steps], trace.log.currents[steps, : stage.circuit.loops]
     if path[0] > path[-1]:
         path, currents = path[::-1], currents[::-1]
     first = math.ceil(path[0] * count / (2 * math.pi))
     angles = 2 * math.pi / count * np.arange(first, first + count)
     along = np.column_stack([np.interp(angles, path, loop) for loop in currents.T])
-    defect = [exact.tangent(*at).values - stage.plant.tangent(*at).values for at in zip(angles, along)]
-    return np.roll(defect, first, axis=0)
+    found = [defect(i, exact.tangent(at, i), stage.plant.tangent(at, i)) for at, i in zip(angles, along)]
+    return np.roll(found, first, axis=0)

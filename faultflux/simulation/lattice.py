@@ -11,7 +11,7 @@ from faultflux.units import MM, MU_0
 
 SHORT_STEP = 4  # between a short's lattice nodes, in usual steps of i_d and i_q
 SHORT_FIELD_STEP = 0.4  # T; where that current drives less than this across the gap, the step is longer
-SHORT_STRIDE = 2  # a short is solved at every other usual node of i_d and i_q
+SHORT_STRIDE = 2  # a short is solved at every other node of i_d and i_q; on the finest lattice, every fourth
 SLOT_LEAKAGE = 0.5  # a slot's permeance over that of a tooth's gap, roughly
 
 
@@ -58,5 +58,5 @@ def short_axes(flux_map: FluxMap, circuit: Circuit) -> ShortAxes:
         np.reshape(solved, (-1, ports)),
         np.reshape(currents, (-1, circuit.loops)),
         circuit.from_vector * flux_map.current_step,
-        stride * flux_map.refinement,
+        stride * max(1, flux_map.refinement // 2),
     )

@@ -1,7 +1,6 @@
 """One motor on its drive, run at any operating point."""
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +8,9 @@ import numpy as np
 from faultflux.control.control_law import ControlLaw
 from faultflux.control.drive import Stage, Trace, simulate
 from faultflux.control.loop import Demand
+from faultflux.fem.field.model import Numerics
 from faultflux.simulation.calibration import trimmed_torque
-from faultflux.simulation.circulation import has_departed, is_correctable, is_too_slow
+from faultflux.simulation.circulation import has_departed, is_correctable, is_too_slow, numerics_at
 from faultflux.simulation.commissioning import commission
 from faultflux.simulation.coupling import couple
 from faultflux.simulation.defects import corrected_run, spells
@@ -42,11 +42,15 @@ class Simulator:
         }
         mounting = setup.recording.vibration
         self._vibration = VibrationModel(setup, mounting, self._states, time) if mounting else None
+        self._stages: dict[Numerics, list[Stage]] = {}
 
-    @cached_property
-    def stages(self) -> list[Stage]:
+    def stages(self, point: OperatingPoint) -> list[Stage]:
         """The drive, circuit and plant from the start, and from each fault's onset on."""
-        return self._coupled(self.setup.direct)
+        setup = self.setup
+        numerics = setup.numerics if setup.direct else numerics_at(setup.nominal, point.lowest_speed)
+        if numerics not in self._stages:
+            self._stages[numerics] = self._coupled(numerics, setup.direct)
+        return self._stages[numerics]
 
     def run(
         self, point: OperatingPoint, random: np.random.Generator, control_law: ControlLaw | None = None
@@ -68,46 +72,41 @@ class Simulator:
         ArithmeticError
             If the point is out of the drive's reach, or the drive trips. The message is the reason.
         """
-        setup, time = self.setup, self._time
+        setup, time, stages = self.setup, self._time, self.stages(point)
         if control_law is None:
-            needed_currents(setup, self.stages[0].drive, point)
+            needed_currents(setup, stages[0].drive, point)
         angle = random.uniform(0, 2 * math.pi) * setup.random_start
         early = (time.margin - 1) / setup.control.pwm_frequency  # s; so the recording is alike at any rate
         demand = self._demand(point, random, trimmed=control_law is None)
         angle -= early * point.speed.values[0] * RPM
-        trace = simulate(demand, self.stages, angle, control_law)
+        trace = simulate(demand, stages, angle, control_law)
         coupling = "direct" if setup.direct else "mapped"
         if control_law is None:
-            if self._needs_correction(point, trace):
-                parts, exact = (
-                    spells(setup.machine, point, time, list(self._states)),
-                    self._coupled(direct=True),
-                )
-                trace, coupling = corrected_run(setup.nominal, demand, self.stages, exact, trace, parts)
+            if self._needs_correction(point, stages[-1], trace):
+                parts = spells(setup.machine, point, time, list(self._states))
+                exact = self._coupled(setup.numerics, direct=True)
+                trace, coupling = corrected_run(setup.nominal, demand, stages, exact, trace, parts)
             check_reached(setup, point, time, demand, trace.log)
         return Simulated(
             Recorder(setup, self._states, time, trace).signals(self._vibration, random), coupling
         )
 
-    def _coupled(self, direct: bool) -> list[Stage]:
+    def _coupled(self, numerics: Numerics, direct: bool) -> list[Stage]:
         setup, stages = self.setup, []
         from_teeth = self._vibration.structure.inputs if self._vibration and setup.direct else None
         for start, state in self._states.items():
             circuit, plant = couple(
-                setup.machine, setup.numerics, state, setup.recording.extra_signals, direct, from_teeth
+                setup.machine, numerics, state, setup.recording.extra_signals, direct, from_teeth
             )
             stages.append(Stage(start, drive_of(setup.nominal, state, setup.speed_imposed), circuit, plant))
         return stages
 
-    def _needs_correction(self, point: OperatingPoint, trace: Trace) -> bool:
-        setup, last = self.setup, self.stages[-1]
-        return (
-            not setup.direct
-            and is_correctable(setup.nominal)
-            and (
-                is_too_slow(setup.nominal, point.lowest_speed)
-                or has_departed(setup.machine, last, trace, max(self._time.settled, last.first_period))
-            )
+    def _needs_correction(self, point: OperatingPoint, last: Stage, trace: Trace) -> bool:
+        setup = self.setup
+        if setup.direct or not is_correctable(setup.nominal):
+            return False
+        return is_too_slow(setup.nominal, point.lowest_speed) or has_departed(
+            setup.machine, last, trace, max(self._time.settled, last.first_period)
         )
 
     def _demand(self, point: OperatingPoint, random: np.random.Generator, trimmed: bool) -> Demand:

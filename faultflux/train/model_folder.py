@@ -26,8 +26,6 @@ from faultflux.train.assessor_file import load_assessors, save_assessors
 from faultflux.train.metrics import by_window
 from faultflux.train.registry import (
     ASSESSOR_FILE,
-    FOR_NETWORKS,
-    NETWORKS,
     DiagnosisModel,
     MovableModel,
     SelfAssessingModel,
@@ -146,16 +144,10 @@ def load_model(folder: str | Path, device: str | None = None) -> TrainedModel:
 
 
 def on_device(trained: TrainedModel, device: str | None) -> TrainedModel:
-    """A network's copy on this device, or on the GPU if there is one. Other models take no device."""
-    refuse_idle_device(trained.settings.model, device)
+    """A network's copy on this device, or on the GPU if there is one. Other models stay on the CPU."""
     if isinstance(trained.model, MovableModel):
         return dataclasses.replace(trained, model=trained.model.moved_to(device))
     return trained
-
-
-def refuse_idle_device(model: str, device: str | None) -> None:
-    if device is not None and model not in NETWORKS:
-        raise InputError(f"model '{model}' has no use for --device; {FOR_NETWORKS}")
 
 
 def refuse_existing_model(folder: Path, force: bool) -> None:

@@ -27,10 +27,10 @@ from faultflux.train.model_folder import (
     TrainedModel,
     load_model,
     refuse_existing_model,
-    refuse_idle_device,
     saved_model,
 )
 from faultflux.train.registry import (
+    FOR_NETWORKS,
     FUSION,
     DiagnosisModel,
     SelfAssessingModel,
@@ -117,6 +117,8 @@ def train(
     if output is not None:
         refuse_existing_model(Path(output), force)
     if base is None:
+        if not (model or encoder) and device not in (None, "cpu"):
+            raise InputError(f"the default model has no use for --device {device}; {FOR_NETWORKS}")
         model, start = model or default_model(encoder), None
         encoder, windows = windows_for_new(data, model, encoder, window, hop, signal, channels)
     else:
@@ -127,7 +129,6 @@ def train(
         options = {**base.settings.options, **options}
         windows, start = fine_tuning.windows_for(base, data, hop, signal, channels)
         split = split or fine_tuning.best_split(windows)
-    refuse_idle_device(model, device)
     if len(windows.classes) < 2:
         raise InputError(
             f"{data}: every run has the label '{windows.classes[0]}'; training needs two classes"

@@ -12,6 +12,7 @@ from rig import COARSE, IDEAL, machine_table, run_study, values
 
 from faultflux.control.correction import Correction, correct
 from faultflux.control.mapped_plant import periodic_spline
+from faultflux.control.plant import empty_tangent
 from faultflux.fem import load_machine
 from faultflux.simulation import OperatingPoint, Profile
 from faultflux.simulation.defects import spells
@@ -105,16 +106,18 @@ def test_resampling_keeps_a_tone_in_the_band_either_way(sample_rate, share, phas
 
 @given(st.integers(-5, 120), st.floats(-7, 7))
 def test_a_correction_is_blended_in_time_and_periodic_in_the_angle(step, angle):
-    wave = np.cos(3 * 2 * np.pi * np.arange(48) / 48)[:, None]
-    splines = np.array([periodic_spline(wave), periodic_spline(5 * wave)])
-    found = np.ones(1)
-    correct(
-        Correction(np.array([0, 20, 60, 100]), np.array([0, 0, 1, 1]), splines, np.empty(1)),
-        step,
-        angle,
-        found,
+    """One loop and no outputs. Its flux linkage lacks a wave, and its inductance 0.5, at a current of 2."""
+    angles, room = 2 * np.pi * np.arange(48) / 48, np.empty(3)
+    lacks = [np.column_stack(np.broadcast_arrays(2, size * np.cos(3 * angles), 0.5)) for size in (1, 5)]
+    splines = np.array([periodic_spline(each) for each in lacks])
+    found = empty_tangent(loops=1, outputs=0)
+    found.flux[:] = found.inductance[:] = 1
+    correction = Correction(np.array([0, 20, 60, 100]), np.array([0, 0, 1, 1]), splines, room)
+    correct(correction, step, angle, np.array([2.2]), found)
+    assert found.flux[0] == pytest.approx(
+        1.1 + np.interp(step, [20, 60], [1, 5]) * np.cos(3 * angle), abs=1e-4
     )
-    assert found[0] == pytest.approx(1 + np.interp(step, [20, 60], [1, 5]) * np.cos(3 * angle), abs=1e-4)
+    assert found.inductance[0, 0] == pytest.approx(1.5)
 
 
 def test_a_run_is_cut_at_its_corners_steps_and_onsets():

@@ -184,8 +184,8 @@ def test_a_damaged_or_newer_model_is_refused(data, tmp_path, no_figures):
         (["--model", "cnn4", "--epochs", "0"], "epochs: must be a whole number of at least 1"),
         (["--epochs", "0"], "epochs: must be a whole number from 1 to 1000"),
         (
-            ["--device", "cpu"],
-            "'fusion' has no use for --device; it is for the networks, such as --model resnet9",
+            ["--device", "cuda"],
+            "default model has no use for --device cuda; it is for the networks, such as --model resnet9",
         ),
         (
             ["--option", "batch_size=8"],

@@ -229,7 +229,7 @@ def _next_on_ring(solved: Sequence[Any], before: Sequence[Any]) -> Any:
     return last[k] + changes[0] + (1 + 2 * math.cos(2 * math.pi / len(last))) * (changes[2] - changes[1])
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def flux_map_of(machine: Machine, numerics: Numerics, contents: MapContents) -> FluxMap:
     """One object for each map in a process, so that its blocks are loaded once."""
     return FluxMap(machine, numerics, contents)

@@ -33,7 +33,10 @@ def blocks_for(flux_map: FluxMap, rotor: RotorState, nodes: Sequence[Node]) -> l
     rings = range(offsets.rings_for(rotor.eccentricity.peak))
 
     def blocks(rotor: RotorState, nodes: Iterable[Node]) -> list[MapBlock]:
-        forms = [flux_map.standard(tuple(each.strengths.tolist()), ()) for each in solved_rotors(rotor)]
+        forms = [
+            flux_map.standard(tuple(each.strengths.tolist()), ())
+            for each in solved_rotors(rotor, flux_map.refinement)
+        ]
         chosen = itertools.product(forms, nodes, rings)
         return [MapBlock(flux_map, Block(form.strengths, node, ring)) for form, node, ring in chosen]
 
@@ -128,7 +131,10 @@ class MotorMap:
         lever = rotor.eccentricity.lever(flux_map.machine, self.angles)
         self._from_force = rows[:, TORQUE, None] * lever[:, None]
         none = np.zeros(len(port_currents))
-        self._own = [_RotorTerm(self, each, rotor.eccentricity, none, none) for each in solved_rotors(rotor)]
+        self._own = [
+            _RotorTerm(self, each, rotor.eccentricity, none, none)
+            for each in solved_rotors(rotor, flux_map.refinement)
+        ]
         (unweakened,) = solved_rotors(rotor._replace(losses=()))
         self._unweakened = (
             [_RotorTerm(self, unweakened, rotor.eccentricity, none, none)] if rotor.losses else []

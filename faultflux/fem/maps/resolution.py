@@ -74,7 +74,12 @@ def without_probing(machine: Machine, numerics: Numerics) -> Numerics:
     """For counts that must solve nothing. If the machine was never probed, these give its usual lattice."""
     if numerics.is_coarse or entry_path(_entry(machine, numerics)).exists():
         return numerics
-    return numerics.model_copy(update={"angle_step": math.nextafter(1, 2)})
+    return unrefined(numerics)
+
+
+def unrefined(numerics: Numerics) -> Numerics:
+    """The usual lattice, whatever the machine: the least that counts as coarse."""
+    return numerics.model_copy(update={"angle_step": max(numerics.angle_step, math.nextafter(1, 2))})
 
 
 def _entry(machine: Machine, numerics: Numerics) -> str:

@@ -1,7 +1,7 @@
 """Any loss of remanence as a blend of solved ones: cubic Hermite interpolation on a fixed lattice.
 
-The lattice has five values of each coordinate of a loss, such as its severity. The slopes come with every
-solve, so a sweep of any length needs no more than those, and a value on the lattice needs only itself.
+The usual lattice has five values of each coordinate of a loss, such as its severity. The slopes come with
+every solve, so a sweep of any length needs no more than those, and a value on the lattice needs only itself.
 """
 
 import itertools
@@ -22,11 +22,12 @@ class SolvedRotor(NamedTuple):
     shift: np.ndarray  # (strips,) multiplies the slopes with strength, and adds to the value
 
 
-def solved_rotors(rotor: RotorState) -> list[SolvedRotor]:
-    """The solved rotors whose blend has this rotor's magnets."""
+def solved_rotors(rotor: RotorState, refinement: int = 1) -> list[SolvedRotor]:
+    """The solved rotors whose blend has this rotor's magnets, on a lattice refined so many times."""
+    intervals = INTERVALS * refinement
 
     def strengths_at(node: np.ndarray) -> np.ndarray:
-        shares = iter((node / INTERVALS).tolist())
+        shares = iter((node / intervals).tolist())
         losses = [
             loss._replace(coordinates=tuple(itertools.islice(shares, len(loss.coordinates))))
             for loss in rotor.losses
@@ -34,7 +35,7 @@ def solved_rotors(rotor: RotorState) -> list[SolvedRotor]:
         return remaining(losses, len(rotor.remanence))
 
     found = []
-    for corner in cell_corners(INTERVALS * np.array([x for loss in rotor.losses for x in loss.coordinates])):
+    for corner in cell_corners(intervals * np.array([x for loss in rotor.losses for x in loss.coordinates])):
         node = np.array(corner.node, float)
         solved = strengths_at(node)
         shift = solved * (rotor.remanence - 1)

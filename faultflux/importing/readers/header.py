@@ -79,7 +79,7 @@ def _apply_settings(cells: list[str], columns: dict[int, Column]) -> None:
         elif at + 1 in columns:
             values = {index: cell_at(cells, index) for index in following}
             if field == "name" and not all(values.values()):
-                continue  # `ChosenChannels,bench 2` is about the file
+                continue  # `Source,bench 2` is about the file
         else:
             values = dict.fromkeys(following[1:2], cell_at(cells, at + 1))
         for index, value in values.items():
