@@ -56,6 +56,16 @@ class Trace(NamedTuple):
         """What the switching ripple adds to that output; see `Log.switching`."""
         return self.log.switching[:, self.outputs[name]]
 
+    def mean_output(self, name: str) -> np.ndarray:
+        """That output with the ripple's mean effect, for a run that did not sample the ripple."""
+        return self.output(name) + at_step_ends(self.switching(name))
+
+
+def at_step_ends(means: np.ndarray) -> np.ndarray:
+    """From a row of means over each step."""
+    padded = np.pad(means, [(1, 1), (0, 0)], "edge")
+    return (padded[1:] + padded[:-1]) / 2
+
 
 def steady_reference(drive: Drive, speed: float, torque: float) -> tuple[float, complex]:
     """The torque within reach at a speed (rad/s), and its current reference."""
@@ -121,7 +131,7 @@ def _empty_log(demand: Demand, last: Stage, angle: float) -> Log:
         outputs=np.zeros((steps + 1, outputs)),
         mean_currents=np.zeros((steps, loops)),
         ripple=np.zeros((steps * demand.samples, loops)),
-        switching=np.zeros((steps * (demand.samples or demand.mean_switching), outputs)),
+        switching=np.zeros((steps * max(demand.samples, 1), outputs)),
     )
 
 

@@ -50,7 +50,6 @@ class Demand(NamedTuple):
     trip_speed: float  # rad/s
     steps: int  # at which the plant is asked, in a period
     samples: int  # of the ripple, in a step; may be 0
-    mean_switching: bool = False  # without those samples, log the ripple's mean effect on the outputs
 
 
 SHAFT = np.dtype(
@@ -96,7 +95,7 @@ class Log(NamedTuple):
     outputs: np.ndarray  # (steps + 1, the plant's outputs)
     mean_currents: np.ndarray  # (steps, loops) A
     ripple: np.ndarray  # (steps × samples, loops) A
-    switching: np.ndarray  # what the ripple adds to the outputs, at its samples or over each step; or empty
+    switching: np.ndarray  # what the ripple adds to the outputs, at its samples or over each step
 
 
 @compiled
@@ -164,8 +163,7 @@ def _integrate(
                 work.loops.currents[0, loop] - work.guess[loop]
             )
         log.outputs[index + 1, output] = value
-    if len(log.switching):
-        _log_switching(log, work.tangent, index, demand.samples, n)
+    _log_switching(log, work.tangent, index, demand.samples, n)
 
 
 @compiled

@@ -68,7 +68,7 @@ def _delivered(drive: NominalDrive, speed: float, command: float, correct: bool)
     if correct:
         exact = [_stage(drive, drive.numerics, direct=True)]
         trace, _ = corrected_run(drive, demand, stages, exact, trace, [Spell(SETTLING, periods, 1)])
-    torque = trace.output("torque")[-averaged * steps :].ravel()
+    torque = trace.mean_output("torque")[-averaged * steps :].ravel()
     return float(np.average(torque, weights=np.hanning(len(torque))))
 
 

@@ -128,12 +128,12 @@ class Recorder:
         return self.time.settled + np.arange(self.setup.recording.samples) * periods_per_sample
 
     def _output(self, name: str) -> np.ndarray:
-        """An output of the plant, filtered from the steps' own rate. The switching ripple is added apart."""
-        trace = self.trace
-        smooth = self._sampled(
-            trace.output(name)[(self.time.settled - self.time.margin) * trace.steps :], trace.steps
-        )
-        return smooth if self.fine == 1 else smooth + self._sampled(trace.switching(name)[self.kept])
+        """An output of the plant, filtered from the steps' own rate. Sampled ripple is added apart."""
+        trace, first = self.trace, (self.time.settled - self.time.margin) * self.trace.steps
+        if self.fine == 1:
+            return self._sampled(trace.mean_output(name)[first:], trace.steps)
+        smooth = self._sampled(trace.output(name)[first:], trace.steps)
+        return smooth + self._sampled(trace.switching(name)[self.kept])
 
     def _on_grid(self, values: np.ndarray, interval: float, first: float = 0.0) -> np.ndarray:
         """Interpolate values that are `interval` apart, from the time `first` on."""

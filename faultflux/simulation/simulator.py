@@ -125,5 +125,4 @@ class Simulator:
             trip_speed=1.5 * point.top_speed + setup.machine.rating.speed * RPM / 2,
             steps=steps,
             samples=math.ceil(setup.oversampling / steps) if setup.oversampling > 1 else 0,
-            mean_switching=logs_loads,
         )

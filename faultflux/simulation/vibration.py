@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultflux.control.drive import Trace
+from faultflux.control.drive import Trace, at_step_ends
 from faultflux.control.loop import Log
 from faultflux.faults import MotorState
 from faultflux.fem.maps.flux_map import map_angles
@@ -90,7 +90,7 @@ class VibrationModel:
         currents = log.ripple
         if not len(currents):
             ripple = log.mean_currents - (log.currents[1:] + log.currents[:-1]) / 2
-            currents = _between(log.currents + _at_step_ends(ripple), len(angles) // len(ripple))
+            currents = _between(log.currents + at_step_ends(ripple), len(angles) // len(ripple))
         starts = [period * points for period in self._tables]
         return np.concatenate(
             [
@@ -103,9 +103,9 @@ class VibrationModel:
         """The same from the plant's outputs, which have the ripple through their slopes."""
         from scipy.signal import resample_poly
 
-        loads, switching = trace.output("tooth_loads"), trace.switching("tooth_loads")
         if not len(trace.log.ripple):
-            return (loads + _at_step_ends(switching))[:-1]
+            return trace.mean_output("tooth_loads")[:-1]
+        loads, switching = trace.output("tooth_loads"), trace.switching("tooth_loads")
         smooth = resample_poly(loads, parts, 1, window=("kaiser", 12), padtype="mean")
         return smooth[: len(switching)] + switching
 
@@ -141,11 +141,6 @@ def _between(values: np.ndarray, parts: int) -> np.ndarray:
     """From the steps' ends to `parts` even points in each step."""
     shares = (np.arange(parts) / parts).reshape(-1, *[1] * (values.ndim - 1))
     return (values[:-1, None] + shares * np.diff(values, axis=0)[:, None]).reshape(-1, *values.shape[1:])
-
-
-def _at_step_ends(means: np.ndarray) -> np.ndarray:
-    padded = np.pad(means, [(1, 1), (0, 0)], "edge")
-    return (padded[1:] + padded[:-1]) / 2
 
 
 def _smooth_step(x: np.ndarray) -> np.ndarray:
