@@ -55,10 +55,8 @@ def _trim(drive: NominalDrive, speed: float, torque: float) -> float:
 def _delivered(drive: NominalDrive, speed: float, command: float, correct: bool) -> float:
     """The mean torque, over whole periods of its ripple."""
     pwm = drive.control.pwm_frequency
-    revolution, steps = (
-        2 * math.pi / abs(speed) * pwm,
-        steps_for(drive, abs(speed), pwm),
-    )  # PWM periods; steps
+    steps = steps_for(drive, abs(speed), pwm)
+    revolution = 2 * math.pi / abs(speed) * pwm  # PWM periods
     ripple = revolution / (6 * drive.machine.pole_pairs)
     averaged = round(ripple * max(2, math.ceil(LEAST_AVERAGED / ripple)))
     periods = SETTLING + max(averaged, math.ceil(revolution) + 1 if correct else 0)

@@ -37,9 +37,8 @@ def steps_for(
         If the circuit needs too many at this speed (rad/s), or with this resistance (ohm) in a lead.
     """
     machine, pwm, controller = nominal.machine, nominal.control.pwm_frequency, commission(nominal)[0]
-    decay_rate = (controller.resistance + lead_resistance) / controller.references.values[
-        ..., INDUCTANCE
-    ].real.min()
+    least_inductance = controller.references.values[..., INDUCTANCE].real.min()
+    decay_rate = (controller.resistance + lead_resistance) / least_inductance
     for_circuit = steps_per_period(1 / pwm, machine.pole_pairs * top_speed, decay_rate)
     if for_circuit > MOST_STEPS:
         raise RunFailed("the PWM frequency is too low for this speed, or for this winding's time constant")

@@ -51,7 +51,7 @@ class Recorder:
         makers = {
             "current": lambda: self._line_currents(random),
             "voltage": self._commanded_voltage,
-            "speed": lambda: self._sampled(self._on_grid(self.trace.log.samples["speed"], 1.0)) / RPM,
+            "speed": lambda: self._sampled(self._on_grid(self.trace.log.samples["speed"])) / RPM,
             "angle": self._angle,
             "torque": lambda: self._output("torque").ravel(),
             "branch_current": lambda: self._sampled(self._loop_currents() @ circuit.branch_currents.T),
@@ -90,7 +90,7 @@ class Recorder:
         return self._sampled(self._loop_currents()[:, shorts])
 
     def _commanded_voltage(self) -> np.ndarray:
-        command = self._sampled(self._on_grid(self.trace.log.samples["voltage"], 1.0, 0.5))
+        command = self._sampled(self._on_grid(self.trace.log.samples["voltage"], first=0.5))
         return (command[:, None] * PHASES.conj()).real
 
     def _angle(self) -> np.ndarray:
@@ -135,11 +135,11 @@ class Recorder:
         smooth = self._sampled(trace.output(name)[first:], trace.steps)
         return smooth + self._sampled(trace.switching(name)[self.kept])
 
-    def _on_grid(self, values: np.ndarray, interval: float, first: float = 0.0) -> np.ndarray:
-        """Interpolate values that are `interval` apart, from the time `first` on."""
+    def _on_grid(self, values: np.ndarray, first: float = 0.0) -> np.ndarray:
+        """Interpolate one value for each PWM period, from the time `first` on."""
         if self.fine == 1 and not first:
-            return values[:: round(1 / interval)][self.kept]
-        position = (self.times - first) / interval
+            return values[self.kept]
+        position = self.times - first
         index = np.floor(position).astype(int)
         share = (position - index).reshape(-1, *[1] * (values.ndim - 1))
         return (1 - share) * values[index] + share * values[index + 1]
@@ -147,7 +147,7 @@ class Recorder:
     def _centred(self, step_means: np.ndarray) -> np.ndarray:
         """A pulsed quantity as its mean over a PWM period, at the grid's instants."""
         by_period = step_means.reshape(self.time.periods, self.trace.steps, step_means.shape[1])
-        return self._on_grid(by_period.mean(axis=1), 1.0, 0.5)
+        return self._on_grid(by_period.mean(axis=1), first=0.5)
 
     def _sampled(self, values: np.ndarray, in_period: int = 0) -> np.ndarray:
         """From so many values in each PWM period, or from the grid, to the recording's samples."""
