@@ -144,7 +144,9 @@ def _take_over(stage: Stage, demand: Demand, currents: np.ndarray, shaft: np.voi
         correct(stage.correction, int(shaft["step"]), shaft["angle"] - back * turn, currents[back], tangent)
     flux = np.array([now.flux, before.flux]) + currents @ stage.circuit.leakage
     log.currents[shaft["step"], :loops], log.outputs[shaft["step"]] = currents[0], now.outputs
-    return Workspace(LoopHistory(currents, flux), empty_modes(loops), idle_legs(), np.zeros(loops), now)
+    return Workspace(
+        LoopHistory(currents, flux), empty_modes(loops), idle_legs(), idle_legs(), np.zeros(loops), now
+    )
 
 
 def _run_to(

@@ -31,6 +31,7 @@ class ModalEquations(NamedTuple):
 
     inductance: np.ndarray  # (loops, loops)
     basis: np.ndarray
+    linked: np.ndarray  # the inductance times the basis
     product: np.ndarray
     damping: np.ndarray
     legs: np.ndarray  # (3, loops): each leg's current for a unit of each mode
@@ -43,13 +44,13 @@ class ModalEquations(NamedTuple):
 
 
 def empty_modes(loops: int) -> ModalEquations:
-    return ModalEquations._make([*np.zeros((4, loops, loops)), np.zeros((3, loops)), *np.zeros((6, loops))])
+    return ModalEquations._make([*np.zeros((5, loops, loops)), np.zeros((3, loops)), *np.zeros((6, loops))])
 
 
 @compiled
 def _orthonormalise(modes: ModalEquations, n: int) -> None:
     """Gram-Schmidt in the inner product of the inductance; the winding's modes get no part of a short."""
-    basis, linked = modes.basis, modes.product  # the inductance times the basis
+    basis, linked = modes.basis, modes.linked
     for k in range(n):
         for i in range(n):
             basis[i, k] = 1.0 if i == k else 0.0
@@ -82,6 +83,14 @@ def _project_resistance(circuit: Circuit, modes: ModalEquations, n: int) -> None
 
 
 @compiled
+def _rotate(matrix: np.ndarray, first: int, second: int, turn: float, n: int) -> None:
+    for i in range(n):
+        a, b = matrix[i, first], matrix[i, second]
+        matrix[i, first] = a * math.cos(turn) + b * math.sin(turn)
+        matrix[i, second] = b * math.cos(turn) - a * math.sin(turn)
+
+
+@compiled
 def _separate_shorts(circuit: Circuit, modes: ModalEquations, n: int) -> None:
     """Project the resistance, with Jacobi's rotations between the shorts' modes until it couples none."""
     while True:
@@ -95,10 +104,8 @@ def _separate_shorts(circuit: Circuit, modes: ModalEquations, n: int) -> None:
         if first == second:
             return
         turn = math.atan(2 * damping[first, second] / (damping[first, first] - damping[second, second])) / 2
-        for i in range(n):
-            a, b = modes.basis[i, first], modes.basis[i, second]
-            modes.basis[i, first] = a * math.cos(turn) + b * math.sin(turn)
-            modes.basis[i, second] = b * math.cos(turn) - a * math.sin(turn)
+        _rotate(modes.basis, first, second, turn, n)
+        _rotate(modes.linked, first, second, turn, n)
 
 
 @compiled
@@ -221,6 +228,18 @@ def to_loops(modes: ModalEquations, values: np.ndarray, scale: float, currents: 
         for k in range(n):
             total += modes.basis[i, k] * values[k]
         currents[i] = scale * total
+
+
+@compiled
+def miss(modes: ModalEquations, guess: np.ndarray, n: int) -> float:
+    """Twice the magnetic energy (J) of the present currents less `guess`."""
+    total = 0.0
+    for k in range(n):
+        away = modes.z[k]
+        for i in range(n):
+            away -= modes.linked[i, k] * guess[i]
+        total += away**2
+    return total
 
 
 @compiled

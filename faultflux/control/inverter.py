@@ -34,6 +34,13 @@ def idle_legs() -> Legs:
 
 
 @compiled
+def copy_legs(source: Legs, target: Legs) -> None:
+    for leg in range(3):
+        target.due[leg], target.falls[leg] = source.due[leg], source.falls[leg]
+        target.high[leg], target.blanked[leg] = source.high[leg], source.blanked[leg]
+
+
+@compiled
 def voltage_limit(inverter: Inverter) -> float:
     """The longest voltage vector that can be made in every direction, in V."""
     return inverter.dc_link / math.sqrt(3)

@@ -17,12 +17,13 @@ from faultflux.control.controller import (
 )
 from faultflux.control.correction import Correction, correct
 from faultflux.control.integrator import LoopHistory, ModalEquations
-from faultflux.control.inverter import Inverter, Legs, start_period
+from faultflux.control.inverter import Inverter, Legs, copy_legs, start_period
 from faultflux.control.plant import TORQUE, Tangent
 from faultflux.control.sensors import Sensors, read_angle, read_current
 from faultflux.control.table import SplineTable, look_up
 
 FINISHED, NEEDS_PLANT, OVERCURRENT, OVERSPEED, NOT_FINITE = range(5)
+MOST_ATTEMPTS = 4  # at one step
 
 
 class Mechanics(NamedTuple):
@@ -50,6 +51,7 @@ class Demand(NamedTuple):
     trip_speed: float  # rad/s
     steps: int  # at which the plant is asked, in a period
     samples: int  # of the ripple, in a step; may be 0
+    allowed_miss: float = math.inf  # J, twice the energy of a step's currents less those that were expected
 
 
 SHAFT = np.dtype(
@@ -59,6 +61,7 @@ SHAFT = np.dtype(
         ("speed", "f8"),  # rad/s
         ("acceleration", "f8"),  # rad/s²
         ("next_angle", "f8"),  # at the step's end
+        ("attempts", "i8"),  # at this step, so far
         ("waiting", "i8"),  # 1 while the caller is to fill the tangent
     ]
 )
@@ -70,6 +73,7 @@ class Workspace(NamedTuple):
     loops: LoopHistory
     modes: ModalEquations
     legs: Legs
+    first_legs: Legs  # as the step began
     guess: np.ndarray  # (loops,) the currents expected at the step's end
     tangent: Tangent  # the plant's, there
 
@@ -141,7 +145,7 @@ def _control(
 def _integrate(
     drive: Drive, demand: Demand, circuit: Circuit, work: Workspace, index: int, log: Log, n: int
 ) -> None:
-    """Take the circuit through step `index`, and log it."""
+    """Take the circuit through step `index`."""
     step, modes = drive.inverter.period / demand.steps, work.modes
     integrator.begin_step(circuit, work.loops, modes, work.tangent, work.guess, step, n)
     integrator.connect(drive.inverter, work.legs, modes, n)
@@ -152,6 +156,11 @@ def _integrate(
             integrator.to_loops(modes, modes.z, 1.0, log.ripple[index * parts + part], n)
         start, end = (first + part) * span, (first + part + 1) * span
         integrator.run_until(drive.inverter, work.legs, modes, start, end, circuit.winding_loops, n)
+
+
+@compiled
+def _finish_step(drive: Drive, demand: Demand, work: Workspace, index: int, log: Log, n: int) -> None:
+    step, modes = drive.inverter.period / demand.steps, work.modes
     integrator.end_step(work.loops, modes, n)
     integrator.to_loops(modes, modes.charge, 1 / step, log.mean_currents[index], n)
     for loop in range(n):
@@ -203,26 +212,43 @@ def advance(
     log: Log,
     stop: int,
 ) -> int:
-    """Run to step `stop`. After NEEDS_PLANT, fill `work.tangent` and call again."""
+    """Run to step `stop`. After NEEDS_PLANT, fill `work.tangent` and call again.
+
+    The plant is linearised at the currents expected at a step's end. If ripple takes them far from there, the
+    step is taken again from a tangent at where they came out (Newton's method).
+    """
     step, n, currents = drive.inverter.period / demand.steps, len(work.guess), work.loops.currents
     while shaft["step"] < stop:
         index = shaft["step"]
-        if not shaft["waiting"]:
+        if not shaft["attempts"]:
             if index % demand.steps == 0:
                 trip = _control(drive, demand, circuit, work, shaft, memory, log, n)
                 if trip:
                     return trip
             turn = (shaft["speed"] + shaft["acceleration"] * step / 2) * step
-            shaft["next_angle"] = shaft["angle"] + turn
+            shaft["next_angle"], shaft["attempts"] = shaft["angle"] + turn, 1
             twice_cosine = 2 - (drive.controller.pole_pairs * turn) ** 2
             for loop in range(n):  # exact for a sine wave at the fundamental
                 work.guess[loop] = twice_cosine * currents[0, loop] - currents[1, loop]
-            if not look_up(table, shaft["next_angle"], work.guess, work.tangent.values, work.tangent.slopes):
-                shaft["waiting"] = 1
-                return NEEDS_PLANT
+            copy_legs(work.legs, work.first_legs)
+        if not shaft["waiting"] and not look_up(
+            table, shaft["next_angle"], work.guess, work.tangent.values, work.tangent.slopes
+        ):
+            shaft["waiting"] = 1
+            return NEEDS_PLANT
         shaft["waiting"] = 0
         correct(correction, index + 1, shaft["next_angle"], work.guess, work.tangent)
         _integrate(drive, demand, circuit, work, index, log, n)
+        if (
+            shaft["attempts"] < MOST_ATTEMPTS
+            and integrator.miss(work.modes, work.guess, n) > demand.allowed_miss
+        ):
+            integrator.to_loops(work.modes, work.modes.z, 1.0, work.guess, n)
+            copy_legs(work.first_legs, work.legs)
+            shaft["attempts"] += 1
+            continue
+        shaft["attempts"] = 0
+        _finish_step(drive, demand, work, index, log, n)
         _turn_shaft(
             drive.mechanics, shaft, log.outputs[index + 1, TORQUE], demand.load[index // demand.steps], step
         )

@@ -17,6 +17,7 @@ from faultflux.fem.field.model import Numerics
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.maps.flux_map import FIRST_NODE, Block, FluxMap, MapBlock, MapContents, flux_map_of
 from faultflux.fem.maps.motor_map import blocks_for
+from faultflux.fem.maps.ripple import ripple_blocks
 from faultflux.fem.rotor_state import remaining
 from faultflux.simulation import MotorSetup, OperatingPoint
 from faultflux.simulation.circulation import numerics_at
@@ -69,6 +70,7 @@ def _blocks(batch: DrawnBatch) -> Iterator[MapBlock]:
                 nodes[flux_map].update(cell_nodes([position.real, position.imag]))
         for flux_map, needed in nodes.items():
             yield from blocks_for(flux_map, state.rotor, sorted(needed))
+            yield from ripple_blocks(flux_map, state.rotor, sorted(needed))
 
 
 def _references(setup: MotorSetup, point: OperatingPoint, strength: float) -> list[complex]:

@@ -16,7 +16,7 @@ from faultflux.fem.field.model import Numerics
 from faultflux.simulation.circulation import is_too_slow, numerics_at
 from faultflux.simulation.coupling import couple
 from faultflux.simulation.defects import Spell, corrected_run
-from faultflux.simulation.drive import drive_of, steps_for
+from faultflux.simulation.drive import allowed_miss, drive_of, steps_for
 from faultflux.simulation.setup import NominalDrive
 from faultflux.units import RPM
 
@@ -61,7 +61,9 @@ def _delivered(drive: NominalDrive, speed: float, command: float, correct: bool)
     averaged = round(ripple * max(2, math.ceil(LEAST_AVERAGED / ripple)))
     periods = SETTLING + max(averaged, math.ceil(revolution) + 1 if correct else 0)
     steady, stages = np.ones(periods + 1), [_mapped_stage(drive, numerics_at(drive, speed))]
-    demand = Demand(speed * steady, command * steady, np.zeros((periods, 3)), math.inf, steps, samples=0)
+    demand = Demand(
+        speed * steady, command * steady, np.zeros((periods, 3)), math.inf, steps, 0, allowed_miss(drive)
+    )
     trace = simulate(demand, stages, 0.0)
     if correct:
         exact = [_stage(drive, drive.numerics, direct=True)]

@@ -13,6 +13,7 @@ from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import lay_out
 from faultflux.fem.maps.flux_map import FluxMap, MapContents, flux_map_of
 from faultflux.fem.maps.motor_map import MotorMap
+from faultflux.fem.maps.ripple import MapWithRipple
 from faultflux.simulation.direct import DirectPlant
 from faultflux.simulation.lattice import lattice_of, short_axes
 from faultflux.simulation.probes import PROBES, probes_for
@@ -85,7 +86,7 @@ def couple(
     lattice = lattice_of(flux_map, circuit, axes)
     if direct:
         return circuit, DirectPlant(flux_map, state.rotor, rows, port_currents, lattice, outputs)
-    motor_map = MotorMap(flux_map, state.rotor, rows, port_currents, axes)
+    motor_map = MapWithRipple(flux_map, state.rotor, rows, port_currents, axes)
     return circuit, MappedPlant(motor_map.tables, lattice, outputs)
 
 

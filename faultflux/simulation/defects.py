@@ -17,7 +17,7 @@ from faultflux.control.loop import Demand
 from faultflux.control.mapped_plant import periodic_spline
 from faultflux.control.plant import Plant
 from faultflux.fem.machines.parameters import Machine
-from faultflux.fem.maps.flux_map import map_angles
+from faultflux.fem.maps.flux_map import MapContents, map_angles
 from faultflux.simulation.operating_point import OperatingPoint
 from faultflux.simulation.setup import NominalDrive
 from faultflux.simulation.timing import Timeline
@@ -25,8 +25,8 @@ from faultflux.simulation.timing import Timeline
 CLOSER = 1.5  # a correction's angles over a map's, so that it also has the orders that the map folds
 SPEED_CHANGE = 0.4  # of its logarithm, between two measured revolutions of a ramp
 LOAD_CHANGE = 0.15  # of the rated torque, likewise
-SETTLED_CHANGE = 0.02  # of the currents by a correction; what is then left of the error is far smaller
-MOST_CORRECTIONS = 3
+SETTLED_CHANGE = 0.005  # of the currents by a correction; what is then left of the error is far smaller
+MOST_CORRECTIONS = 4
 
 
 class Spell(NamedTuple):
@@ -73,7 +73,10 @@ def corrected_run(
 
 def defect_angles(drive: NominalDrive) -> int:
     """Solves in each measured revolution."""
-    return 2 * round(CLOSER * map_angles(drive.machine, drive.numerics, tooth_loads=False) / 2)
+    usual, of_ripple = (
+        map_angles(drive.machine, drive.numerics, MapContents(ripple=x)) for x in (False, True)
+    )
+    return 2 * round(max(CLOSER * usual, of_ripple) / 2)
 
 
 def spells(

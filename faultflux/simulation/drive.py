@@ -11,6 +11,7 @@ from faultflux.fem.maps.resolution import resolution
 from faultflux.simulation.commissioning import commission
 from faultflux.simulation.setup import NominalDrive, trip_current
 
+MISS = 0.008  # of the rated current; how far a step may end from where the plant was linearised
 MOST_STEPS = 32  # in a PWM period
 STEPS_IN_A_WAVE = 6  # of the highest order, where a recording shows what happens within a PWM period
 
@@ -26,6 +27,15 @@ def drive_of(nominal: NominalDrive, state: MotorState, speed_imposed: bool) -> D
     )
 
 
+def allowed_miss(nominal: NominalDrive) -> float:
+    """For `Demand`."""
+    return 1.5 * _least_inductance(nominal) * (MISS * nominal.machine.rated_phase_current) ** 2
+
+
+def _least_inductance(nominal: NominalDrive) -> float:
+    return float(commission(nominal)[0].references.values[..., INDUCTANCE].real.min())
+
+
 def steps_for(
     nominal: NominalDrive, top_speed: float, sample_rate: float, lead_resistance: float = 0.0
 ) -> int:
@@ -37,8 +47,7 @@ def steps_for(
         If the circuit needs too many at this speed (rad/s), or with this resistance (ohm) in a lead.
     """
     machine, pwm, controller = nominal.machine, nominal.control.pwm_frequency, commission(nominal)[0]
-    least_inductance = controller.references.values[..., INDUCTANCE].real.min()
-    decay_rate = (controller.resistance + lead_resistance) / least_inductance
+    decay_rate = (controller.resistance + lead_resistance) / _least_inductance(nominal)
     for_circuit = steps_per_period(1 / pwm, machine.pole_pairs * top_speed, decay_rate)
     if for_circuit > MOST_STEPS:
         raise RunFailed("the PWM frequency is too low for this speed, or for this winding's time constant")

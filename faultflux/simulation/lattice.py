@@ -9,7 +9,9 @@ from faultflux.fem.maps.flux_map import FIRST_NODE, FluxMap
 from faultflux.fem.maps.motor_map import ShortAxes
 from faultflux.units import MM, MU_0
 
-SHORT_STEP = 4  # between a short's lattice nodes, in usual steps of i_d and i_q
+SHORT_STEP = (
+    4  # between a short's lattice nodes, in usual steps of i_d and i_q; half that if those are refined
+)
 SHORT_FIELD_STEP = 0.4  # T; where that current drives less than this across the gap, the step is longer
 SHORT_STRIDE = 2  # a short is solved at every other node of i_d and i_q; on the finest lattice, every fourth
 SLOT_LEAKAGE = 0.5  # a slot's permeance over that of a tooth's gap, roughly
@@ -32,11 +34,9 @@ def short_axes(flux_map: FluxMap, circuit: Circuit) -> ShortAxes:
     The field is solved with the nearest whole number of coils shorted, so that a sweep shares its solves.
     Circulating currents act through slopes, which are only linear between nodes, so they need closer ones.
     """
-    machine, ports, step = (
-        flux_map.machine,
-        len(flux_map.sources.ports),
-        SHORT_STEP * flux_map.refinement * flux_map.current_step,
-    )
+    machine, ports = flux_map.machine, len(flux_map.sources.ports)
+    closer = min(flux_map.refinement, 2)
+    step = SHORT_STEP / closer * flux_map.refinement * flux_map.current_step
     layout, slow = lay_out(machine), circuit.winding_loops
     loops = circulating_loops(machine)
     circulating = loops[layout.branch]
@@ -44,7 +44,7 @@ def short_axes(flux_map: FluxMap, circuit: Circuit) -> ShortAxes:
     gap_mmf -= gap_mmf.mean(axis=1, keepdims=True)
     inductance = gap_mmf @ gap_mmf.T + SLOT_LEAKAGE * layout.conductors @ layout.conductors.T
     induced = -np.linalg.solve(circulating.T @ inductance @ circulating, circulating.T @ inductance)
-    field_step, stride = (0.0, 1) if loops.size else (SHORT_FIELD_STEP, SHORT_STRIDE)
+    field_step, stride = (0.0, 1) if loops.size else (SHORT_FIELD_STEP / closer, SHORT_STRIDE)
     solved, currents = [], []
     for loop in range(slow, circuit.loops):
         share = -circuit.coil_currents[:, loop]

@@ -14,7 +14,7 @@ from faultflux.simulation.circulation import has_departed, is_correctable, is_to
 from faultflux.simulation.commissioning import commission
 from faultflux.simulation.coupling import couple
 from faultflux.simulation.defects import corrected_run, spells
-from faultflux.simulation.drive import drive_of, steps_for
+from faultflux.simulation.drive import allowed_miss, drive_of, steps_for
 from faultflux.simulation.operating_point import OperatingPoint
 from faultflux.simulation.reach import check_reached, needed_currents
 from faultflux.simulation.recording import Recorder
@@ -125,4 +125,5 @@ class Simulator:
             trip_speed=1.5 * point.top_speed + setup.machine.rating.speed * RPM / 2,
             steps=steps,
             samples=math.ceil(setup.oversampling / steps) if setup.oversampling > 1 else 0,
+            allowed_miss=allowed_miss(setup.nominal),
         )

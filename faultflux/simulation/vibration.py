@@ -13,7 +13,7 @@ import numpy as np
 from faultflux.control.drive import Trace, at_step_ends
 from faultflux.control.loop import Log
 from faultflux.faults import MotorState
-from faultflux.fem.maps.flux_map import map_angles
+from faultflux.fem.maps.flux_map import MapContents, map_angles
 from faultflux.simulation.coupling import map_for, tooth_load_table
 from faultflux.simulation.setup import MotorSetup, VibrationSetup
 from faultflux.simulation.timing import PASSBAND, Timeline
@@ -26,7 +26,12 @@ FADE_IN = 0.15  # of the settling time
 
 def points_for_loads(motor: MotorSetup, top_speed: float) -> int:
     """So many in a PWM period that no order which a map resolves folds into the recorded band."""
-    highest = map_angles(motor.machine, motor.numerics, tooth_loads=True) / 2 * top_speed / (2 * math.pi)
+    highest = (
+        map_angles(motor.machine, motor.numerics, MapContents(tooth_loads=True))
+        / 2
+        * top_speed
+        / (2 * math.pi)
+    )
     rate = highest + min(highest, motor.recording.sample_rate / 2)
     return max(1, math.ceil(rate / motor.control.pwm_frequency))
 

@@ -25,12 +25,13 @@ class Numerics(Record):
     mesh_size: Annotated[Number, Field(ge=0.2, le=4)] = 1.0
     angle_step: Annotated[Number, Field(ge=0.1, le=8)] = 1.0
     current_step: Annotated[Number, Field(ge=0.2, le=8)] = 1.0
+    refine: bool = Field(default=True, description="false: a quick map, neither refined nor corrected")
     timeout: Positive = Field(default=120.0, description="s that FEMM may take for one solve")
 
     @property
     def is_coarse(self) -> bool:
         """Whether a map is to be coarser than the default. It is then neither refined nor corrected."""
-        return self.angle_step > 1 or self.current_step > 1
+        return not self.refine or self.angle_step > 1 or self.current_step > 1
 
 
 class FieldPoint(NamedTuple):

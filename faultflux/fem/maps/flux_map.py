@@ -44,6 +44,7 @@ class MapContents(NamedTuple):
     strips: bool = False  # each strip of magnet is a piece
     magnets: bool = True  # False only where their slopes cost solves and nothing needs them
     tooth_loads: bool = False
+    ripple: bool = False  # the healthy machine's highest orders
 
 
 class StandardForm(NamedTuple):
@@ -63,9 +64,11 @@ class Block(NamedTuple):
     short_currents: tuple[float, ...] = ()  # A in each port beside the balanced currents, in standard form
 
 
-def map_angles(machine: Machine, numerics: Numerics, tooth_loads: bool) -> int:
+def map_angles(machine: Machine, numerics: Numerics, contents: MapContents) -> int:
     """In a revolution. Tooth loads need twice the usual, since acceleration brings out their high orders."""
-    needed = max(resolution(machine, numerics).angles, usual_angles(machine) * (2 if tooth_loads else 1))
+    probed = resolution(machine, numerics)
+    needed = probed.ripple_angles if contents.ripple else probed.angles
+    needed = max(needed, usual_angles(machine) * (2 if contents.tooth_loads else 1))
     return least_angles(machine) * math.ceil(needed / least_angles(machine) / numerics.angle_step)
 
 
@@ -84,7 +87,7 @@ class FluxMap:
 
     def __init__(self, machine: Machine, numerics: Numerics, contents: MapContents) -> None:
         self.machine, self.numerics, self.contents = machine, numerics, contents
-        self.angles = map_angles(machine, numerics, contents.tooth_loads)
+        self.angles = map_angles(machine, numerics, contents)
         self.refinement = resolution(machine, numerics).refinement
         self.current_step = (
             CURRENT_STEP / self.refinement * numerics.current_step * machine.rated_phase_current

@@ -30,6 +30,7 @@ CLOSER = 4  # the probe's angles over the usual ones
 MOST_ANGLES = 2.5  # over the usual ones
 
 FOLDED_FLUX = 2.5e-4  # rms of the healthy orders that may fold, over the flux linkage of the rated current
+FOLDED_RIPPLE = 1.2e-4  # the same, in the part of a map that is solved for the healthy machine alone
 ORDER_ERROR = 0.02  # of the signature's third largest order
 LEAST_ERROR = 0.5e-4  # of the current; an error below this is always allowed
 IN_MID_CELL = 1.6  # times those two, since a run's currents do not stay where the error is largest
@@ -41,6 +42,7 @@ _TO_VECTOR = 2 / 3 * np.exp(2j * math.pi / 3 * np.arange(3))
 
 class Resolution(NamedTuple):
     angles: int  # in a revolution
+    ripple_angles: int  # for the healthy machine alone; at least as many
     refinement: int  # nodes in each usual step of the currents
     torque_order: int  # the highest of the torque's ripple that a simulation must resolve
 
@@ -58,7 +60,8 @@ def usual_angles(machine: Machine) -> int:
 
 def usual_resolution(machine: Machine) -> Resolution:
     """Without a probe. Faults give the torque orders up to about twice the slots."""
-    return Resolution(usual_angles(machine), 1, 2 * machine.stator.slots + machine.rotor.poles)
+    angles = usual_angles(machine)
+    return Resolution(angles, angles, 1, 2 * machine.stator.slots + machine.rotor.poles)
 
 
 @lru_cache(maxsize=8)
@@ -78,8 +81,8 @@ def without_probing(machine: Machine, numerics: Numerics) -> Numerics:
 
 
 def unrefined(numerics: Numerics) -> Numerics:
-    """The usual lattice, whatever the machine: the least that counts as coarse."""
-    return numerics.model_copy(update={"angle_step": max(numerics.angle_step, math.nextafter(1, 2))})
+    """The usual lattice, whatever the machine."""
+    return numerics.model_copy(update={"refine": False})
 
 
 def _entry(machine: Machine, numerics: Numerics) -> str:
@@ -106,7 +109,7 @@ class _Probe:
     def resolve(self) -> Arrays:
         machine, count = self._machine, CLOSER * self._usual
         orders = machine.rotor.poles * abs(np.fft.fftfreq(count, 1 / count))
-        angles, refinement, torque_order = usual_resolution(machine)
+        angles, ripple_angles, refinement, torque_order = usual_resolution(machine)
         for current in machine.rated_phase_current * np.array(CURRENTS):
             healthy, offset = (self._sweep(current, each, count) for each in (0j, OFFSET))
             inductance = (healthy.by_d.real + healthy.by_q.imag).mean() / 2 + machine.winding.end_inductance
@@ -119,6 +122,10 @@ class _Probe:
                 or _amplitudes(signature)[orders >= FOLDS_FROM * angles].max(initial=0) > allowed
             ):
                 angles += least_angles(machine)
+            while np.linalg.norm(ripple[2 * orders >= ripple_angles]) > FOLDED_RIPPLE and (
+                ripple_angles < CLOSER * usual_angles(machine)
+            ):
+                ripple_angles += least_angles(machine)
             while refinement < MOST_REFINEMENT and (
                 self._interpolation_error(current, CURRENT_STEP / refinement, signature[::CLOSER])
                 > IN_MID_CELL * allowed
@@ -126,7 +133,11 @@ class _Probe:
                 refinement *= 2
             felt = 2 * _amplitudes(healthy.torque) > FELT_TORQUE * machine.rating.torque
             torque_order = max(torque_order, round(orders[felt & (2 * orders < angles)].max(initial=0)))
-        return {key: np.array(x) for key, x in Resolution(angles, refinement, torque_order)._asdict().items()}
+        is_smooth = (angles, refinement) == (usual_angles(machine), 1)
+        found = Resolution(
+            angles, angles if is_smooth else max(angles, ripple_angles), refinement, torque_order
+        )
+        return {key: np.array(x) for key, x in found._asdict().items()}
 
     def _interpolation_error(self, current: complex, step: float, exact: np.ndarray) -> float:
         """The largest order in the error of the signature, in the middle of a cell of this size (Wb)."""
