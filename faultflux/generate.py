@@ -1,7 +1,9 @@
 """A study in, a labelled dataset out: solve the maps, run every motor in every class, write the file."""
 
 import contextlib
-from collections.abc import Iterator
+import dataclasses
+import uuid
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,17 +11,19 @@ from threadpoolctl import threadpool_limits
 
 from faultflux.argument_types import checked_arguments
 from faultflux.config import blaming
+from faultflux.control.control_law import OwnController
 from faultflux.control.tuning import Margins
 from faultflux.errors import InputError
 from faultflux.fem.maps.flux_map import MapBlock
 from faultflux.jobs.estimate import Estimate, estimate
 from faultflux.jobs.journal import Journal
 from faultflux.jobs.output import Output
-from faultflux.jobs.planning import draw_sample, expected_blocks, solve_block, unsolved
+from faultflux.jobs.planning import draw_sample, expected_blocks, sample_drives, solve_block, unsolved
 from faultflux.jobs.workers import Processes, Workers
 from faultflux.progress import ProgressBar
-from faultflux.simulation.commissioning import commission, nominal_blocks, refuse_unstable
+from faultflux.simulation.commissioning import least_margins, nominal_blocks, refuse_unstable
 from faultflux.store.dataset import open_dataset, runs_as_image
+from faultflux.studies.fleet import hardest_drives
 from faultflux.studies.runs import Batch, run_batch
 from faultflux.studies.study import Study, StudyLike, load_study
 
@@ -36,7 +40,7 @@ class Generated(NamedTuple):
     solves: int
     """Field solves made ahead for the maps; 0 with a full cache."""
     margins: Margins
-    """Gain and phase margins of the current and speed loops, and the settling time."""
+    """The fleet's worst gain and phase margins of the current and speed loops, and settling time."""
     reused: int
     """Runs that the output or an unfinished job had already."""
 
@@ -49,6 +53,7 @@ def generate(
     force: bool = False,
     progress: bool = True,
     scheduler: Any = None,
+    controller: Callable[[], Any] | None = None,
     **changes: Any,
 ) -> Generated:
     """Simulate every motor of a study in every class, and write a labelled dataset.
@@ -69,6 +74,10 @@ def generate(
         Show progress bars.
     scheduler
         A Dask scheduler's address or file, or a Dask client, to run on in place of this machine.
+    controller
+        Your own control law. It is called once for each run, and returns a function that takes a
+        :class:`~faultflux.control.control_law.Sample` each PWM period and returns the three phase
+        voltages (V) for the next. No run of an earlier job is then reused.
     **changes
         Replace top-level keys of the study, as in ``motors=2``.
 
@@ -78,12 +87,17 @@ def generate(
         If the study cannot be run, or the output would replace something else.
     """
     study = _stable_study(study, changes)
+    if controller:
+        study = dataclasses.replace(study, controller=OwnController(controller, uuid.uuid4().hex))
     target = Output(Path(output), study, force)
     with _workers(jobs, scheduler) as workers, target.claimed() as to_run, threadpool_limits(1):
         workers.prepare(__name__, len(to_run))
-        solves = _solve_maps(workers, nominal_blocks(study.nominal), "healthy map", progress)
+        healthy = [
+            block for machine in study.machines for block in nominal_blocks(machine, study.keys.solver)
+        ]
+        solves = _solve_maps(workers, healthy, "healthy map", progress)
         with blaming(study.source):
-            margins = commission(study.nominal)[1]
+            margins = least_margins(sample_drives(study))
             blocks = expected_blocks(draw_sample(study, to_run))  # which probes a new machine
         solves += _solve_maps(workers, blocks, "fault maps", progress)
         reused = target.runs - sum(len(batch.points) for batch in to_run)
@@ -125,7 +139,8 @@ def dry_run(
 def _stable_study(study: StudyLike, changes: dict[str, Any]) -> Study:
     loaded = load_study(study, **changes)
     with blaming(loaded.source):
-        refuse_unstable(loaded.nominal)
+        for control in hardest_drives(loaded):
+            refuse_unstable(control)
     return loaded
 
 

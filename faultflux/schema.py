@@ -16,8 +16,9 @@ from faultflux.faults import KINDS
 from faultflux.fem.machines.parameters import Machine
 from faultflux.studies.classes import MOST_FAULTS
 from faultflux.studies.draws import Range
+from faultflux.studies.drive_keys import DriveKeys
 from faultflux.studies.keys import StudyKeys
-from faultflux.studies.operation import Course
+from faultflux.studies.operation import Course, Operation
 
 Schema = dict[str, Any]
 PRESETS = ("typical", "none", "ideal")  # each is offered for the tables that take it
@@ -43,11 +44,14 @@ def json_schema(kind: str) -> Schema:
 def _study() -> Schema:
     study = _of(StudyKeys)
     keys, definitions = study["properties"], study["definitions"]
-    keys["machine"]["anyOf"] = [
-        {"enum": builtin_names("machines")},
-        {"type": "string"},
-        _of(Machine, definitions),
-    ]
+    definitions["Machine"] = {
+        "anyOf": [{"enum": builtin_names("machines")}, {"type": "string"}, _of(Machine, definitions)]
+    }
+    machine = {"$ref": "#/definitions/Machine"}
+    keys["machine"]["anyOf"] = [machine, {"type": "array", "items": machine, "minItems": 1}]
+    drive, operation = (definitions[record.__name__]["properties"] for record in (DriveKeys, Operation))
+    drive |= {key: _swept(value) for key, value in drive.items()}
+    operation["log"]["anyOf"] = [{"type": "string"}, {"$ref": operation["log"].pop("$ref")}]
     definitions["Fault"] = {"oneOf": [_fault(key, definitions) for key in KINDS]}
     definitions[Course.__name__] |= {"minProperties": 1, "maxProperties": 1}
     fault = {"$ref": "#/definitions/Fault"}
@@ -72,7 +76,7 @@ def _swept(value: Schema) -> Schema:
     """One value, a grid of them, or for numbers a range."""
     one = {key: x for key, x in value.items() if key not in _ANNOTATIONS}
     forms = [one, {"type": "array", "items": one, "minItems": 1}]
-    if one["type"] != "string":
+    if one["type"] not in ("string", "boolean"):
         span = _of(Range)
         forms.append(span | {"properties": span["properties"] | {"min": one, "max": one}})
     return {key: value[key] for key in _ANNOTATIONS if key in value} | {"anyOf": forms}

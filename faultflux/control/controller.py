@@ -14,7 +14,19 @@ from faultflux.control.inverter import Inverter, voltage_limit
 from faultflux.control.references import References, refer
 from faultflux.control.tuning import Gains
 
-VOLTAGE_USE = 0.92  # share of the limit at which field weakening starts; the rest is for control
+WEAKENING_RATE = 60.0  # 1/s, at which the field is weakened further while the voltage is above its ceiling
+MOST_WEAKENING = 0.3  # of the voltage
+
+
+class VoltageUse(NamedTuple):
+    """Shares of the longest vector that the inverter can make in every direction."""
+
+    planned: float  # field weakening starts here; the rest is for control
+    ceiling: float  # above this the field is weakened further, as dead time or cold magnets may need
+    limit: float
+
+
+LINEAR, OVERMODULATION = VoltageUse(0.92, 0.98, 1.0), VoltageUse(1.01, 1.08, 2 / math.sqrt(3))
 
 
 class Controller(NamedTuple):
@@ -25,6 +37,9 @@ class Controller(NamedTuple):
     pole_pairs: int
     resistance: float  # ohm, of a phase
     line_ratio: complex  # the line currents' space vector over the phase currents'
+    decoupling: float = 1.0  # the share of the coupling between d and q that is cancelled from the readings
+    voltage_use: VoltageUse = LINEAR
+    observer_rate: float = 0.0  # 1/s, of the loop that tracks the angle; 0 takes it from the encoder
 
 
 MEMORY = np.dtype(
@@ -35,8 +50,16 @@ MEMORY = np.dtype(
         ("voltage_integral", "c16"),  # V
         ("reference", "c16"),  # A
         ("error", "c16"),  # A
+        ("weakening", "f8"),  # the share of the voltage that is held back
         ("limited", "f8"),  # 1 while the torque asked for is out of reach
         ("command", "c16"),  # V at the terminals, in the stator's axes, for the next period
+        ("expected", "c16"),  # A in the lines, likewise
+        ("dc_link", "f8"),  # V, as last read
+        ("model_flux", "c16"),  # Wb, at the reference
+        ("inductance", "c16"),  # H, in d and q, likewise
+        ("observed_flux", "c16"),  # Wb, in the stator's axes; this and the next two are for the next reading
+        ("observed_angle", "f8"),  # rad
+        ("observed_speed", "f8"),  # rad/s
     ],
     align=True,
 )
@@ -48,9 +71,12 @@ def magnitude(vector: complex) -> float:
 
 
 @compiled
-def flux_limit(controller: Controller, inverter: Inverter, speed: float, current: float) -> float:
+def flux_limit(
+    controller: Controller, inverter: Inverter, speed: float, current: float, weakening: float
+) -> float:
     """The flux linkage (Wb) that the voltage allows at a speed (rad/s) and phase current (A)."""
-    available = VOLTAGE_USE * voltage_limit(inverter) * magnitude(controller.line_ratio)
+    share = controller.voltage_use.planned - weakening
+    available = share * voltage_limit(inverter) * magnitude(controller.line_ratio)
     return (available - controller.resistance * current) / max(abs(controller.pole_pairs * speed), 1e-9)
 
 
@@ -66,20 +92,28 @@ def control_torque(
 ) -> float:
     """Set the voltage command for a torque, and return the torque that is within reach."""
     gains, ratio = controller.gains, controller.line_ratio
-    limit = flux_limit(controller, inverter, memory["speed"], magnitude(memory["reference"]))
+    limit = flux_limit(
+        controller, inverter, memory["speed"], magnitude(memory["reference"]), memory["weakening"]
+    )
     reachable, reference, flux, inductance = refer(controller.references, torque, limit)
     angle, speed = controller.pole_pairs * memory["angle"], controller.pole_pairs * memory["speed"]
     to_lines = complex(math.cos(angle), math.sin(angle)) * ratio * (1 / (ratio.real**2 + ratio.imag**2))
     error = reference - line_current * to_lines.conjugate()
     flux_error = complex(inductance.real * error.real, inductance.imag * error.imag)
-    decoupling = controller.resistance * reference + 1j * speed * (flux - flux_error)
+    decoupling = controller.resistance * reference + 1j * speed * (flux - controller.decoupling * flux_error)
     wanted = gains.current * flux_error + memory["voltage_integral"] + decoupling
-    voltage = wanted * min(1.0, voltage_limit(inverter) * magnitude(ratio) / (magnitude(wanted) + 1e-300))
+    use = magnitude(wanted) / (voltage_limit(inverter) * magnitude(ratio))
+    voltage = wanted * min(1.0, controller.voltage_use.limit / (use + 1e-300))
+    excess = min(use, 1.1 * controller.voltage_use.limit) - controller.voltage_use.ceiling
+    weakening = memory["weakening"] + WEAKENING_RATE * inverter.period * excess
+    memory["weakening"] = min(max(weakening, 0.0), MOST_WEAKENING)
     memory["voltage_integral"] += (
         gains.current_integral * inverter.period * (gains.current * flux_error + voltage - wanted)
     )
     lead = 1.5 * speed * inverter.period  # to the middle of the period in which it acts
-    memory["command"] = voltage * to_lines * complex(math.cos(lead), math.sin(lead))
+    ahead = to_lines * complex(math.cos(lead), math.sin(lead))
+    memory["command"], memory["expected"] = voltage * ahead, reference * ahead * magnitude(ratio) ** 2
+    memory["model_flux"], memory["inductance"] = flux, inductance
     memory["reference"], memory["error"], memory["limited"] = reference, error, reachable != torque
     return reachable
 

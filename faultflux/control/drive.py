@@ -8,14 +8,15 @@ import numpy as np
 
 from faultflux.control import loop
 from faultflux.control.circuit import PHASES, Circuit
-from faultflux.control.control_law import ControlLaw, Sample
+from faultflux.control.control_law import ControlLaw, Sample, checked_voltages
 from faultflux.control.controller import MEMORY, control_torque, flux_limit
 from faultflux.control.correction import NO_CORRECTION, Correction, correct
 from faultflux.control.integrator import LoopHistory, empty_modes
-from faultflux.control.inverter import idle_legs
+from faultflux.control.inverter import Legs, idle_legs
 from faultflux.control.loop import Demand, Drive, Log, Workspace
 from faultflux.control.plant import Plant, output_count
 from faultflux.control.references import refer
+from faultflux.control.shaft import SHAFT
 from faultflux.units import RPM
 
 LARGEST_TURN = 0.2  # electrical rad in one step
@@ -71,7 +72,7 @@ def steady_reference(drive: Drive, speed: float, torque: float) -> tuple[float, 
     """The torque within reach at a speed (rad/s), and its current reference."""
     reachable, current = torque, 0j
     for _ in range(3):
-        limit = flux_limit(drive.controller, drive.inverter, speed, abs(current))
+        limit = flux_limit(drive.controller, drive.inverter, speed, abs(current), 0.0)
         reachable, current, _, _ = refer(drive.controller.references, torque, limit)
     return reachable, current
 
@@ -103,17 +104,19 @@ def simulate(
         If the drive trips, or the result is not finite.
     """
     log, last = _empty_log(demand, stages[-1], angle), stages[-1]
-    shaft, memory = np.zeros(1, loop.SHAFT)[0], np.zeros(1, MEMORY)[0]
+    shaft, memory = np.zeros(1, SHAFT)[0], np.zeros(1, MEMORY)[0]
     shaft["angle"], shaft["speed"] = angle, demand.speed[0]
     currents = _start_steady(stages[0].drive, demand, stages[0].circuit, angle, memory)
+    legs = idle_legs()
+    legs.filtered[:] = stages[0].circuit.terminals @ currents[0]
     for stage, end in zip(stages, [stage.first_period for stage in stages[1:]] + [len(log.samples)]):
-        work = _take_over(stage, demand, currents, shaft, log)
+        work = _take_over(stage, demand, currents, legs, shaft, log)
         if control_law is None:
             _run_to(end, stage, demand, work, shaft, memory, log)
         else:
             for period in range(stage.first_period, end):
                 _run_to(period + 1, stage, demand, work, shaft, memory, log)
-                voltages = np.asarray(control_law(_sample(stage.drive, demand, log, period)), float)
+                voltages = checked_voltages(control_law(_sample(stage.drive, demand, log, period)))
                 memory["command"] = 2 / 3 * voltages @ PHASES
         currents = work.loops.currents
     if not (np.isfinite(log.outputs[-1]).all() and np.isfinite(currents).all()):
@@ -135,7 +138,9 @@ def _empty_log(demand: Demand, last: Stage, angle: float) -> Log:
     )
 
 
-def _take_over(stage: Stage, demand: Demand, currents: np.ndarray, shaft: np.void, log: Log) -> Workspace:
+def _take_over(
+    stage: Stage, demand: Demand, currents: np.ndarray, legs: Legs, shaft: np.void, log: Log
+) -> Workspace:
     """Start a stage from the last two steps' currents, with the flux linkages that it gives them."""
     loops, turn = stage.circuit.loops, shaft["speed"] * stage.drive.inverter.period / demand.steps
     currents = np.hstack([currents, np.zeros((2, loops - currents.shape[1]))])
@@ -144,9 +149,7 @@ def _take_over(stage: Stage, demand: Demand, currents: np.ndarray, shaft: np.voi
         correct(stage.correction, int(shaft["step"]), shaft["angle"] - back * turn, currents[back], tangent)
     flux = np.array([now.flux, before.flux]) + currents @ stage.circuit.leakage
     log.currents[shaft["step"], :loops], log.outputs[shaft["step"]] = currents[0], now.outputs
-    return Workspace(
-        LoopHistory(currents, flux), empty_modes(loops), idle_legs(), idle_legs(), np.zeros(loops), now
-    )
+    return Workspace(LoopHistory(currents, flux), empty_modes(loops), legs, idle_legs(), np.zeros(loops), now)
 
 
 def _run_to(
@@ -171,7 +174,7 @@ def _sample(drive: Drive, demand: Demand, log: Log, period: int) -> Sample:
         current=read["current"].copy(),
         angle=float(read["angle"]),
         speed=float(read["speed"]),
-        dc_link=drive.inverter.dc_link,
+        dc_link=float(read["dc_link"]),
         speed_demand=float(demand.speed[period]),
         torque_demand=float(demand.load[period]) if drive.mechanics.inertia == math.inf else None,
     )
@@ -183,10 +186,14 @@ def _start_steady(
     """Put the controller where it would be on the nominal machine; returns the last two steps' currents."""
     speed, period, pole_pairs = demand.speed[0], drive.inverter.period, drive.controller.pole_pairs
     torque, current = steady_reference(drive, speed, demand.load[0] + drive.mechanics.friction * speed)
-    memory["angle"], memory["speed"] = angle - speed * period + drive.sensors.angle_offset, speed
+    offset = 0.0 if drive.controller.observer_rate else drive.sensors.angle_offset
+    memory["angle"], memory["speed"] = angle - speed * period + offset, speed
     memory["torque_integral"], memory["reference"] = torque, current
     line_current = current * circuit.line_ratio * np.exp(1j * pole_pairs * memory["angle"])
     control_torque(drive.controller, drive.inverter, memory, torque, line_current)
+    memory["observed_angle"], memory["observed_speed"] = angle, speed
+    memory["observed_flux"] = memory["model_flux"] * np.exp(1j * pole_pairs * angle)
+    memory["dc_link"] = drive.inverter.dc_link
     angles = angle - speed * period / demand.steps * np.arange(2)
     return np.outer(current * np.exp(1j * pole_pairs * angles), circuit.from_vector).real
 

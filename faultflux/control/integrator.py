@@ -15,8 +15,9 @@ import numpy as np
 
 from faultflux.control.circuit import Circuit
 from faultflux.control.compiled import compiled
-from faultflux.control.inverter import Inverter, Legs, dead_time_delay, postpone, switch
+from faultflux.control.inverter import Inverter, Legs, dead_time_delay, mean_drop, postpone, switch
 from faultflux.control.plant import Tangent
+from faultflux.control.sensors import filtered
 
 
 class LoopHistory(NamedTuple):
@@ -177,10 +178,30 @@ def _advance(modes: ModalEquations, span: float, slow: int, n: int) -> None:
 
 
 @compiled
-def _edge_delay(inverter: Inverter, modes: ModalEquations, leg: int, jump: float, slow: int, n: int) -> float:
-    current = slope = admittance = 0.0
+def _leg_current(modes: ModalEquations, leg: int, n: int) -> float:
+    current = 0.0
     for k in range(n):
         current += modes.legs[leg, k] * modes.z[k]
+    return current
+
+
+@compiled
+def _advance_filtered(legs: Legs, modes: ModalEquations, span: float, lag: float, slow: int, n: int) -> None:
+    """As `_advance`, with the current sensors' filters if they have a `lag` (s)."""
+    starts = (0.0, 0.0, 0.0)
+    if lag > 0:
+        starts = _leg_current(modes, 0, n), _leg_current(modes, 1, n), _leg_current(modes, 2, n)
+    _advance(modes, span, slow, n)
+    if lag > 0:
+        decay = math.expm1(-span / lag)
+        for leg in range(3):
+            end = _leg_current(modes, leg, n)
+            legs.filtered[leg] = filtered(lag, legs.filtered[leg], starts[leg], end, span, decay)
+
+
+@compiled
+def _edge_delay(inverter: Inverter, modes: ModalEquations, leg: int, jump: float, slow: int, n: int) -> float:
+    current, slope, admittance = _leg_current(modes, leg, n), 0.0, 0.0
     for k in range(slow):
         slope += modes.legs[leg, k] * modes.force[k]
         admittance += modes.legs[leg, k] ** 2
@@ -188,17 +209,31 @@ def _edge_delay(inverter: Inverter, modes: ModalEquations, leg: int, jump: float
 
 
 @compiled
-def connect(inverter: Inverter, legs: Legs, modes: ModalEquations, n: int) -> None:
-    """Apply the legs that are high as a step begins."""
+def connect(
+    inverter: Inverter, legs: Legs, circuit: Circuit, modes: ModalEquations, guess: np.ndarray, n: int
+) -> None:
+    """Apply the legs' voltages as a step begins, at whose end the currents `guess` are expected."""
     for leg in range(3):
-        if legs.high[leg]:
-            for k in range(n):
-                modes.force[k] += inverter.dc_link * modes.legs[leg, k]
+        voltage = inverter.dc_link if legs.high[leg] else 0.0
+        if inverter.drop > 0:
+            expected = 0.0
+            for loop in range(n):
+                expected += circuit.terminals[leg, loop] * guess[loop]
+            voltage -= mean_drop(inverter, _leg_current(modes, leg, n), expected)
+        for k in range(n):
+            modes.force[k] += voltage * modes.legs[leg, k]
 
 
 @compiled
 def run_until(
-    inverter: Inverter, legs: Legs, modes: ModalEquations, time: float, end: float, slow: int, n: int
+    inverter: Inverter,
+    legs: Legs,
+    modes: ModalEquations,
+    time: float,
+    end: float,
+    lag: float,
+    slow: int,
+    n: int,
 ) -> None:
     """Integrate between two times of the PWM period, switching on the way."""
     while True:
@@ -206,7 +241,7 @@ def run_until(
         leg = leg if legs.due[leg] <= legs.due[2] else 2
         until = min(legs.due[leg], end)
         if until > time:
-            _advance(modes, until - time, slow, n)
+            _advance_filtered(legs, modes, until - time, lag, slow, n)
             time = until
         if not legs.due[leg] < end:
             return

@@ -1,7 +1,7 @@
-"""A two-level inverter with symmetric space-vector PWM and dead time.
+"""A two-level inverter with centred pulses, dead time and a voltage drop in its devices.
 
-A period starts and ends in the middle of the zero vector 000, where the currents are sampled. Each leg
-rises and falls once, at instants that are computed, not searched for.
+A period starts and ends between two pulses, where the currents are sampled. Each leg rises and falls at most
+once, at instants that are computed, not searched for.
 """
 
 import math
@@ -11,13 +11,12 @@ import numpy as np
 
 from faultflux.control.compiled import compiled
 
-HALF_ROOT_3 = math.sqrt(3) / 2
-
 
 class Inverter(NamedTuple):
     dc_link: float  # V
     period: float  # s
     dead_time: float  # s
+    drop: float = 0.0  # V, across a switch or diode that conducts
 
 
 class Legs(NamedTuple):
@@ -27,10 +26,11 @@ class Legs(NamedTuple):
     falls: np.ndarray  # s into the period, of the command to fall
     high: np.ndarray  # bool
     blanked: np.ndarray  # bool: commanded to switch, and waiting out the dead time
+    filtered: np.ndarray  # A, its current after the sensors' filter
 
 
 def idle_legs() -> Legs:
-    return Legs(np.zeros(3), np.zeros(3), np.zeros(3, bool), np.zeros(3, bool))
+    return Legs(np.zeros(3), np.zeros(3), np.zeros(3, bool), np.zeros(3, bool), np.zeros(3))
 
 
 @compiled
@@ -38,6 +38,7 @@ def copy_legs(source: Legs, target: Legs) -> None:
     for leg in range(3):
         target.due[leg], target.falls[leg] = source.due[leg], source.falls[leg]
         target.high[leg], target.blanked[leg] = source.high[leg], source.blanked[leg]
+        target.filtered[leg] = source.filtered[leg]
 
 
 @compiled
@@ -47,17 +48,17 @@ def voltage_limit(inverter: Inverter) -> float:
 
 
 @compiled
-def start_period(inverter: Inverter, legs: Legs, voltage: complex) -> None:
-    """Schedule the edges whose mean is `voltage`. Centring the phases between the rails equals SVPWM
-    (Hava, Kerkman and Lipo, 1999)."""
-    a = voltage.real
-    b, c = -a / 2 + HALF_ROOT_3 * voltage.imag, -a / 2 - HALF_ROOT_3 * voltage.imag
-    middle = (max(a, b, c) + min(a, b, c)) / 2
-    for leg, phase in enumerate((a, b, c)):
-        duty = min(max(0.5 + (phase - middle) / inverter.dc_link, 0.0), 1.0)
-        legs.due[leg] = (1 - duty) * inverter.period / 2
-        legs.falls[leg] = (1 + duty) * inverter.period / 2
-        legs.high[leg] = legs.blanked[leg] = False
+def schedule(inverter: Inverter, legs: Legs, leg: int, duty: float) -> None:
+    """Set a leg's edges for a period. At a duty of 0 or 1 it does not switch, and so has no dead time."""
+    legs.due[leg] = (1 - duty) * inverter.period / 2 if 0 < duty < 1 else math.inf
+    legs.falls[leg] = (1 + duty) * inverter.period / 2
+    legs.high[leg], legs.blanked[leg] = duty >= 1, False
+
+
+@compiled
+def mean_drop(inverter: Inverter, start: float, end: float) -> float:
+    """The devices' voltage against a leg's current, while that goes evenly between two values."""
+    return inverter.drop * (start + end) / (abs(start) + abs(end) + 1e-300)
 
 
 @compiled

@@ -17,19 +17,16 @@ from faultflux.control.controller import (
 )
 from faultflux.control.correction import Correction, correct
 from faultflux.control.integrator import LoopHistory, ModalEquations
-from faultflux.control.inverter import Inverter, Legs, copy_legs, start_period
+from faultflux.control.inverter import Inverter, Legs, copy_legs
+from faultflux.control.modulator import Modulator, start_period
+from faultflux.control.observer import observe
 from faultflux.control.plant import TORQUE, Tangent
-from faultflux.control.sensors import Sensors, read_angle, read_current
+from faultflux.control.sensors import Sensors, read_angle, read_lines
+from faultflux.control.shaft import LoadLaw, Mechanics, load_torque, turn_shaft
 from faultflux.control.table import SplineTable, look_up
 
 FINISHED, NEEDS_PLANT, OVERCURRENT, OVERSPEED, NOT_FINITE = range(5)
 MOST_ATTEMPTS = 4  # at one step
-
-
-class Mechanics(NamedTuple):
-    inertia: float  # kg·m²; infinite where the speed is imposed
-    friction: float  # N·m·s/rad
-    load_ripple: complex  # N·m: the load has Re(load_ripple · exp(j·angle)) added
 
 
 class Drive(NamedTuple):
@@ -40,6 +37,7 @@ class Drive(NamedTuple):
     sensors: Sensors
     mechanics: Mechanics
     trip_current: float  # A, in a line
+    modulator: Modulator = Modulator()
 
 
 class Demand(NamedTuple):
@@ -52,19 +50,8 @@ class Demand(NamedTuple):
     steps: int  # at which the plant is asked, in a period
     samples: int  # of the ripple, in a step; may be 0
     allowed_miss: float = math.inf  # J, twice the energy of a step's currents less those that were expected
-
-
-SHAFT = np.dtype(
-    [
-        ("step", "i8"),
-        ("angle", "f8"),  # rad
-        ("speed", "f8"),  # rad/s
-        ("acceleration", "f8"),  # rad/s²
-        ("next_angle", "f8"),  # at the step's end
-        ("attempts", "i8"),  # at this step, so far
-        ("waiting", "i8"),  # 1 while the caller is to fill the tangent
-    ]
-)
+    load_law: LoadLaw = LoadLaw()
+    link_ripple: np.ndarray = np.empty(0)  # (periods,) the link's voltage over its mean; none if it is stiff
 
 
 class Workspace(NamedTuple):
@@ -81,8 +68,9 @@ class Workspace(NamedTuple):
 SAMPLE = np.dtype(  # at the start of each period
     [
         ("current", "f8", 3),  # A, as read
-        ("angle", "f8"),  # rad, as read
+        ("angle", "f8"),  # rad, from the encoder
         ("speed", "f8"),  # rad/s, estimated
+        ("dc_link", "f8"),  # V
         ("voltage", "c16"),  # V, commanded for the period
         ("error", "c16"),  # A, of the current control
         ("limited", "f8"),
@@ -100,6 +88,13 @@ class Log(NamedTuple):
     mean_currents: np.ndarray  # (steps, loops) A
     ripple: np.ndarray  # (steps × samples, loops) A
     switching: np.ndarray  # what the ripple adds to the outputs, at its samples or over each step
+
+
+@compiled
+def _inverter_in(inverter: Inverter, demand: Demand, period: int) -> Inverter:
+    """With the link's voltage of that PWM period."""
+    link = inverter.dc_link * demand.link_ripple[period] if len(demand.link_ripple) else inverter.dc_link
+    return Inverter(link, inverter.period, inverter.dead_time, inverter.drop)
 
 
 @compiled
@@ -122,21 +117,29 @@ def _control(
             current += circuit.terminals[phase, loop] * work.loops.currents[0, loop]
         if not abs(current) < drive.trip_current:
             return OVERCURRENT if math.isfinite(current) else NOT_FINITE
-        read[phase] = read_current(drive.sensors, phase, current, demand.noise[period, phase])
+        read[phase] = work.legs.filtered[phase] if drive.sensors.lag > 0 else current
+    read_lines(drive.sensors, read, demand.noise[period])
     if not abs(shaft["speed"]) < demand.trip_speed:
         return OVERSPEED if math.isfinite(shaft["speed"]) else NOT_FINITE
 
     sample["voltage"] = memory["command"]
-    start_period(drive.inverter, work.legs, memory["command"])
-    estimate_speed(drive.controller, memory, read_angle(drive.sensors, shaft["angle"]), drive.inverter.period)
+    link = memory["dc_link"] if drive.modulator.follows_link else drive.inverter.dc_link
+    start_period(
+        drive.modulator, drive.inverter, work.legs, memory["command"] * (1 / link), memory["expected"]
+    )
+    sample["dc_link"] = memory["dc_link"] = _inverter_in(drive.inverter, demand, period).dc_link
+    sample["angle"] = angle = read_angle(drive.sensors, shaft["angle"])
+    vector = complex((2 * read[0] - read[1] - read[2]) / 3, (read[1] - read[2]) / math.sqrt(3))
+    if drive.controller.observer_rate > 0:
+        angle = observe(drive.controller, memory, vector, drive.inverter.period)
+    estimate_speed(drive.controller, memory, angle, drive.inverter.period)
     imposed = drive.mechanics.inertia == math.inf
     torque = demand.load[period] if imposed else speed_demand(drive.controller, memory, demand.speed[period])
-    vector = complex((2 * read[0] - read[1] - read[2]) / 3, (read[1] - read[2]) / math.sqrt(3))
     reachable = control_torque(drive.controller, drive.inverter, memory, torque, vector)
     integrate_speed(drive.controller, memory, reachable, drive.inverter.period)
     if imposed:
         shaft["speed"] = (demand.speed[period] + demand.speed[period + 1]) / 2
-    sample["angle"], sample["speed"] = memory["angle"], memory["speed"]
+    sample["speed"] = memory["speed"]
     sample["error"], sample["limited"] = memory["error"], memory["limited"]
     return FINISHED
 
@@ -148,14 +151,17 @@ def _integrate(
     """Take the circuit through step `index`."""
     step, modes = drive.inverter.period / demand.steps, work.modes
     integrator.begin_step(circuit, work.loops, modes, work.tangent, work.guess, step, n)
-    integrator.connect(drive.inverter, work.legs, modes, n)
+    inverter = _inverter_in(drive.inverter, demand, index // demand.steps)
+    integrator.connect(inverter, work.legs, circuit, modes, work.guess, n)
     parts = max(demand.samples, 1)
     first, span = index % demand.steps * parts, step / parts
     for part in range(parts):
         if demand.samples:
             integrator.to_loops(modes, modes.z, 1.0, log.ripple[index * parts + part], n)
         start, end = (first + part) * span, (first + part + 1) * span
-        integrator.run_until(drive.inverter, work.legs, modes, start, end, circuit.winding_loops, n)
+        integrator.run_until(
+            inverter, work.legs, modes, start, end, drive.sensors.lag, circuit.winding_loops, n
+        )
 
 
 @compiled
@@ -186,17 +192,6 @@ def _log_switching(log: Log, tangent: Tangent, index: int, samples: int, n: int)
             ripple = (log.ripple[row, loop] if samples else log.mean_currents[row, loop]) - line
             for output in range(log.switching.shape[1]):
                 log.switching[row, output] += tangent.output_slopes[output, loop] * ripple
-
-
-@compiled
-def _turn_shaft(mechanics: Mechanics, shaft: np.void, torque: float, load: float, step: float) -> None:
-    """The second half of a velocity Verlet step."""
-    angle, ripple = shaft["next_angle"], mechanics.load_ripple
-    if ripple != 0:
-        load += ripple.real * math.cos(angle) - ripple.imag * math.sin(angle)
-    acceleration = (torque - load - mechanics.friction * shaft["speed"]) / mechanics.inertia
-    shaft["speed"] += (shaft["acceleration"] + acceleration) * step / 2
-    shaft["angle"], shaft["acceleration"] = angle, acceleration
 
 
 @compiled
@@ -249,9 +244,8 @@ def advance(
             continue
         shaft["attempts"] = 0
         _finish_step(drive, demand, work, index, log, n)
-        _turn_shaft(
-            drive.mechanics, shaft, log.outputs[index + 1, TORQUE], demand.load[index // demand.steps], step
-        )
+        load = load_torque(demand.load_law, shaft, demand.load[index // demand.steps])
+        turn_shaft(drive.mechanics, shaft, log.outputs[index + 1, TORQUE], load, step)
         shaft["step"] += 1
         log.angles[index + 1] = shaft["angle"]
     return FINISHED

@@ -1,4 +1,4 @@
-"""Current references for a torque: maximum torque per ampere with field weakening, or i_d = 0.
+"""Current references for a torque: maximum torque per ampere or the least i_d, and field weakening.
 
 They come from the healthy, nominal machine, averaged over the rotor's angle (Meyer and Böcker, 2006).
 """
@@ -24,6 +24,13 @@ class References(NamedTuple):
     largest_torque: np.ndarray  # (rows,) N·m
     values: np.ndarray  # (rows, columns, 3) complex d + jq: current (A), flux linkage (Wb), inductance (H)
 
+    def mistaken(self, flux_error: float, inductance_error: float) -> "References":
+        """As a controller has them whose magnet flux and inductances are too large by these shares."""
+        values, of_magnets = self.values.copy(), self.values[-1, 0, FLUX]
+        values[..., FLUX:] *= 1 + inductance_error
+        values[..., FLUX] += (flux_error - inductance_error) * of_magnets
+        return self._replace(values=values)
+
 
 def _mean_machine(plant: Plant, circuit: Circuit, pole_pairs: int, current: complex) -> list[float]:
     """Torque, flux linkage in d and q, and incremental inductance in d and q."""
@@ -39,7 +46,9 @@ def _mean_machine(plant: Plant, circuit: Circuit, pole_pairs: int, current: comp
     return (np.mean(samples, axis=0) / 1.5).tolist()
 
 
-def find_references(plant: Plant, circuit: Circuit, pole_pairs: int, limit: float, use_d: bool) -> References:
+def find_references(
+    plant: Plant, circuit: Circuit, pole_pairs: int, limit: float, strategy: str
+) -> References:
     """Tabulate the least current for each torque and each limit on the flux linkage.
 
     Parameters
@@ -48,11 +57,12 @@ def find_references(plant: Plant, circuit: Circuit, pole_pairs: int, limit: floa
         The healthy, nominal machine.
     limit
         The largest phase current, in A peak.
-    use_d
-        False keeps i_d at 0, and so does not weaken the field.
+    strategy
+        "mtpa"; "id0", which keeps i_d at 0; or "id0_weakening", which does so until a limit needs more.
     """
     from scipy.interpolate import RectBivariateSpline
 
+    use_d = strategy != "id0"
     coarse, fine = np.linspace(0, limit, SAMPLED_CURRENTS), np.linspace(0, limit, FINE)
     sampled = np.array(
         [[_mean_machine(plant, circuit, pole_pairs, complex(-d, q)) for q in coarse] for d in coarse]
@@ -72,8 +82,8 @@ def find_references(plant: Plant, circuit: Circuit, pole_pairs: int, limit: floa
         largest[row] = highest.max()
         wanted = np.linspace(0, largest[row], TORQUE_COLUMNS)
         needed = np.array([np.interp(wanted, along_q, fine) for along_q in torque])
-        size = np.where(wanted <= highest[:, None], np.hypot(against[:, None], needed), np.inf)
-        best = size.argmin(axis=0)
+        cost = np.hypot(against[:, None], needed) if strategy == "mtpa" else against[:, None]
+        best = np.where(wanted <= highest[:, None], cost, np.inf).argmin(axis=0)
         currents[row] = -against[best] + 1j * needed[best, np.arange(TORQUE_COLUMNS)]
     d, q, ld, lq = (spline.ev(-currents.real, currents.imag) for spline in splines[1:])
     return References(float(flux_step), largest, np.stack([currents, d + 1j * q, ld + 1j * lq], axis=-1))

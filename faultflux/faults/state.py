@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from faultflux.control.circuit import Short
-from faultflux.control.loop import Mechanics
 from faultflux.control.sensors import Sensors
+from faultflux.control.shaft import Mechanics
 from faultflux.fem.machines.geometry import strip_count
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.rotor_state import Eccentricity, MagnetLoss, RotorState
@@ -24,6 +24,7 @@ class MotorState(NamedTuple):
     dc_link: float  # V
     mechanics: Mechanics
     dead_time: float = 0.0  # s
+    device_drop: float = 0.0  # V
     sensors: Sensors = Sensors()
     eccentricity: Eccentricity = Eccentricity()
     added_offset: float = 0.0  # of the gap: the sum of the faults' offsets, whatever their directions

@@ -9,7 +9,9 @@ import numpy as np
 
 from faultflux.control.drive import steps_per_period
 from faultflux.control.tuning import SETTLING, SPEED_ZERO
+from faultflux.fem.field.model import Numerics
 from faultflux.fem.machines.geometry import draw, strip_count
+from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import lay_out
 from faultflux.fem.maps.flux_map import Block, FluxMap, MapBlock
 from faultflux.fem.maps.motor_map import coarse_corners
@@ -21,7 +23,6 @@ from faultflux.simulation.coupling import circuit_of, map_for
 from faultflux.simulation.defects import defect_angles, spells
 from faultflux.simulation.drive import steps_for_ripple
 from faultflux.simulation.lattice import short_axes
-from faultflux.simulation.setup import NominalDrive
 from faultflux.simulation.signals import signal_layouts
 from faultflux.simulation.timing import timeline
 from faultflux.studies import Study
@@ -77,34 +78,49 @@ class Estimate(NamedTuple):
 
 def estimate(study: Study, batches: Sequence[Batch], to_run: Sequence[Batch], jobs: int) -> Estimate:
     """The cost of running `to_run`, of a study's `batches`, on so many cores."""
+    sample, new_runs = draw_sample(study, to_run), sum(len(batch.points) for batch in to_run)
+    solver, sampled = study.keys.solver, max(1, sum(len(batch.points) for batch in sample))
+    count, seconds, least = 0, 0.0, False
+    for machine in dict.fromkeys(batch.setup.machine for batch in sample):
+        numerics = without_probing(machine, solver)
+        own = [
+            batch._replace(setup=batch.setup._replace(numerics=numerics))
+            for batch in sample
+            if batch.setup.machine == machine
+        ]
+        solves, time = _cost(machine, solver, own, new_runs / sampled)
+        count, seconds, least = count + solves, seconds + time, least or numerics != solver
+    runs = sum(len(batch.points) for batch in batches)
+    return Estimate(runs, new_runs, count, stored_bytes(study, batches), START + seconds / jobs, jobs, least)
+
+
+def _cost(
+    machine: Machine, solver: Numerics, sample: Sequence[DrawnBatch], scale: float
+) -> tuple[int, float]:
+    """The solves and the seconds of one core, for `scale` times these batches of one machine."""
     from faultflux.fem.field.mesh import build_mesh
 
-    sample, new_runs = draw_sample(study, to_run), sum(len(batch.points) for batch in to_run)
-    numerics = without_probing(study.machine, study.keys.solver)
-    sample = [batch._replace(setup=batch.setup._replace(numerics=numerics)) for batch in sample]
-    scale = new_runs / max(1, sum(len(batch.points) for batch in sample))
-    blocks = nominal_blocks(study.nominal) + expected_blocks(sample) if to_run else []
+    blocks = nominal_blocks(machine, solver) + expected_blocks(sample)
     blocks += [block for batch in sample if not batch.setup.direct for block in _short_blocks(batch)]
     solves = [(each.flux_map, round(UNPLANNED * each.solves)) for each in unsolved(dict.fromkeys(blocks))]
-    nodes = len(build_mesh(draw(study.machine), study.keys.solver.mesh_size).points)
+    nodes = len(build_mesh(draw(machine), solver.mesh_size).points)
     seconds = sum(count * _solve_time(flux_map, nodes) for flux_map, count in solves)
     seconds += scale * sum(map(_batch_time, sample))
-    count = sum(count for _, count in solves)
-    if in_runs := round(scale * sum(_solves_in_runs(study.nominal, batch) for batch in sample)):
-        solve_time = _solve_time(map_for(study.machine, numerics, sample[0].setup.healthy), nodes)
-        count, seconds = count + in_runs, seconds + in_runs * solve_time * ROUGH_SOLVE
-    runs = sum(len(batch.points) for batch in batches)
-    least = bool(to_run) and numerics != study.keys.solver
-    return Estimate(runs, new_runs, count, stored_bytes(study, batches), START + seconds / jobs, jobs, least)
+    in_runs = round(scale * sum(_solves_in_runs(solver, batch) for batch in sample))
+    solve_time = _solve_time(map_for(machine, sample[0].setup.numerics, sample[0].setup.healthy), nodes)
+    return sum(count for _, count in solves) + in_runs, seconds + in_runs * solve_time * ROUGH_SOLVE
 
 
 def stored_bytes(study: Study, batches: Sequence[Batch]) -> float:
     """Of these batches' runs in a dataset."""
 
     @cache
-    def of_a_run(shorts: int) -> int:
-        layouts = signal_layouts(study.machine, study.keys.record, study.keys.vibration, shorts)
-        return 4 * study.samples * sum(len(layout.channels) for layout in layouts.values()) + RUN_BYTES
+    def of_a_run(shorts: int) -> float:
+        layouts = [
+            signal_layouts(each, study.keys.record, study.keys.vibration, shorts) for each in study.machines
+        ]
+        channels = sum(len(layout.channels) for own in layouts for layout in own.values()) / len(layouts)
+        return 4 * study.samples * channels + RUN_BYTES
 
     return sum(len(batch.points) * of_a_run(batch.variant.shorts) for batch in batches)
 
@@ -130,12 +146,12 @@ def _steps(batch: DrawnBatch) -> float:
     )
 
 
-def _solves_in_runs(drive: NominalDrive, batch: DrawnBatch) -> float:
+def _solves_in_runs(solver: Numerics, batch: DrawnBatch) -> float:
     """At each step of a direct run, or to correct a map. Without a controller yet, any run may need that."""
-    setup = batch.setup
+    setup, drive = batch.setup, batch.setup.nominal._replace(numerics=solver)
     if setup.direct or not is_correctable(drive):
         return _steps(batch) * setup.direct
-    known, time = is_commissioned(drive), timeline(setup, settling_time=0.0)
+    known, time = is_commissioned(setup.machine, solver), timeline(setup, settling_time=0.0)
     points = [point for point in batch.points.values() if not known or is_too_slow(drive, point.lowest_speed)]
     revolutions = sum(
         spell.revolutions for point in points for spell in spells(setup.machine, point, time, [0])
@@ -161,7 +177,7 @@ def _short_blocks(batch: DrawnBatch) -> list[MapBlock]:
         return []
     flux_map = map_for(machine, setup.numerics, state, setup.recording.extra_signals)
     axes, speed = short_axes(flux_map, circuit), max(point.top_speed for point in batch.points.values())
-    voltage = 0.4 * rating.dc_link * min(1.2, speed / RPM / rating.speed)  # V peak, of a phase
+    voltage = 0.4 * setup.control.dc_link * min(1.2, speed / RPM / rating.speed)  # V peak, of a phase
     whole_phase = 0.1 * voltage / machine.rated_phase_current  # ohm of reactance that no other turns cancel
     impedance = np.hypot(np.diag(circuit.resistance)[circuit.shorts], whole_phase * shares)
     reach = np.ceil(shares * voltage / impedance / np.diag(axes.currents[:, circuit.shorts])).astype(int)

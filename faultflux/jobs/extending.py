@@ -45,6 +45,8 @@ def already_held(output: Path, study: Study, force: bool) -> ExistingRuns:
 def _difference(stored: dict[str, Any], study: Study) -> str | None:
     if stored["simulation"] != simulation_digest():
         return "another version of faultflux simulated it"
+    if study.controller or "controller" in stored:
+        return "runs under a controller of your own are never reused"
     common, classes = study.common(), study.resolved()["classes"]
     for key in [*common, *sorted(stored.keys() - {"motors", "classes"})]:
         if stored.get(key) != common.get(key):

@@ -50,8 +50,13 @@ class Output:
                 self._require_room(
                     stored_bytes(self._study, to_run) + stored_bytes(self._study, self.batches)
                 )
-            yield to_run
-            self.journal.forget(self.batches)
+            finished = False
+            try:
+                yield to_run
+                finished = True
+            finally:
+                if finished or self._study.controller:  # no later job could use a user's controller's runs
+                    self.journal.forget(self.batches)
 
     @contextlib.contextmanager
     def writing(self, attrs: Mapping[str, Any]) -> Iterator[None]:

@@ -25,11 +25,14 @@ from faultflux.simulation.commissioning import is_commissioned
 from faultflux.simulation.coupling import map_for
 from faultflux.simulation.drive import drive_of
 from faultflux.simulation.reach import needed_currents
+from faultflux.simulation.setup import NominalDrive
 from faultflux.studies import Study
+from faultflux.studies.fleet import draw_motor
 from faultflux.studies.runs import Batch, DrawnBatch, draw_batch
 from faultflux.units import RPM
 
 MOST_SAMPLED = 48  # batches; motors share nearly all their blocks
+MOST_DRIVES = 500  # whose margins are looked at
 USUAL_ADVANCE = 0.35  # rad, of the rated current from the q axis
 
 
@@ -37,6 +40,11 @@ def draw_sample(study: Study, batches: Sequence[Batch]) -> list[DrawnBatch]:
     """A few batches that stand for all."""
     sample = random.Random(0).sample(batches, min(len(batches), MOST_SAMPLED))
     return [draw_batch(study, batch) for batch in sample]
+
+
+def sample_drives(study: Study) -> list[NominalDrive]:
+    """Those of the first motors."""
+    return [draw_motor(study, motor).setup.nominal for motor in range(min(study.keys.motors, MOST_DRIVES))]
 
 
 def expected_blocks(batches: Iterable[DrawnBatch]) -> list[MapBlock]:
@@ -57,7 +65,7 @@ def solve_block(machine: Machine, numerics: Numerics, contents: MapContents, blo
 
 def _blocks(batch: DrawnBatch) -> Iterator[MapBlock]:
     setup = batch.setup
-    known = is_commissioned(setup.nominal)
+    known = is_commissioned(setup.machine, setup.numerics)
     currents_along = _references if known else _guessed_currents
     for state in setup.history().values():
         strength = max(float(remaining(state.magnet_losses, len(state.remanence)).mean()), 0.1)
@@ -86,7 +94,7 @@ def _guessed_currents(setup: MotorSetup, point: OperatingPoint, strength: float)
     """From the machine's rating, while there is no controller yet."""
     machine, rating, shares = setup.machine, setup.machine.rating, np.linspace(0, 1, 9)
     speeding = np.gradient(point.speed.at(shares), shares * setup.recording.duration) * RPM
-    inertia = 0.0 if setup.speed_imposed or point.speed.stepped else rating.inertia
+    inertia = 0.0 if setup.speed_imposed or point.speed.stepped else setup.control.inertia
     loads = (point.load.at(shares) + inertia * speeding) / rating.torque / strength
     loads = loads[abs(loads) < rating.overload]
     return (1j * loads * np.exp(1j * USUAL_ADVANCE * loads) * machine.rated_phase_current).tolist()

@@ -9,10 +9,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from faultflux.control.circuit import Circuit
 from faultflux.control.drive import RunFailed, Stage, simulate
 from faultflux.control.loop import Demand
+from faultflux.control.plant import Plant
 from faultflux.faults import nominal_state
 from faultflux.fem.field.model import Numerics
+from faultflux.fem.machines.parameters import Machine
 from faultflux.simulation.circulation import is_too_slow, numerics_at
 from faultflux.simulation.coupling import couple
 from faultflux.simulation.defects import Spell, corrected_run
@@ -29,6 +32,7 @@ CELL = 0.05  # of the rated speed and torque; a profile is trimmed once in each 
 def trimmed_torque(drive: NominalDrive, speed: np.ndarray, torque: np.ndarray, stepped: bool) -> np.ndarray:
     """The command (N·m) for each of these speeds (rad/s) and wanted torques."""
     rating = drive.machine.rating
+    drive = drive._replace(control=drive.control._replace(dead_time_compensation=0.0))  # it has no dead time
     cells = np.round([speed / (CELL * rating.speed * RPM), torque / (CELL * rating.torque)])
     starts = np.flatnonzero(np.diff(cells, prepend=np.nan).any(axis=0))
     ends = np.append(starts[1:], len(speed))
@@ -60,24 +64,25 @@ def _delivered(drive: NominalDrive, speed: float, command: float, correct: bool)
     ripple = revolution / (6 * drive.machine.pole_pairs)
     averaged = round(ripple * max(2, math.ceil(LEAST_AVERAGED / ripple)))
     periods = SETTLING + max(averaged, math.ceil(revolution) + 1 if correct else 0)
-    steady, stages = np.ones(periods + 1), [_mapped_stage(drive, numerics_at(drive, speed))]
+    steady, stages = np.ones(periods + 1), [_stage(drive, *_mapped(drive.machine, numerics_at(drive, speed)))]
     demand = Demand(
         speed * steady, command * steady, np.zeros((periods, 3)), math.inf, steps, 0, allowed_miss(drive)
     )
     trace = simulate(demand, stages, 0.0)
     if correct:
-        exact = [_stage(drive, drive.numerics, direct=True)]
+        exact = [
+            _stage(drive, *couple(drive.machine, drive.numerics, nominal_state(drive.machine), direct=True))
+        ]
         trace, _ = corrected_run(drive, demand, stages, exact, trace, [Spell(SETTLING, periods, 1)])
     torque = trace.mean_output("torque")[-averaged * steps :].ravel()
     return float(np.average(torque, weights=np.hanning(len(torque))))
 
 
-@lru_cache(maxsize=2)
-def _mapped_stage(drive: NominalDrive, numerics: Numerics) -> Stage:
-    return _stage(drive, numerics, direct=False)
-
-
-def _stage(drive: NominalDrive, numerics: Numerics, direct: bool) -> Stage:
-    state = nominal_state(drive.machine)
-    circuit, plant = couple(drive.machine, numerics, state, direct=direct)
+def _stage(drive: NominalDrive, circuit: Circuit, plant: Plant) -> Stage:
+    state = nominal_state(drive.machine)._replace(dc_link=drive.control.dc_link)
     return Stage(0, drive_of(drive, state, speed_imposed=True), circuit, plant)
+
+
+@lru_cache(maxsize=4)
+def _mapped(machine: Machine, numerics: Numerics) -> tuple[Circuit, Plant]:
+    return couple(machine, numerics, nominal_state(machine))

@@ -36,7 +36,7 @@ def is_too_slow(drive: NominalDrive, speed: float) -> bool:
     """Whether every run at this speed (rad/s) is to be corrected, whatever its class."""
     if not is_correctable(drive):
         return False
-    between_branches, round_delta, in_delta = _nominal_circulation(drive)
+    between_branches, round_delta, in_delta = _nominal_circulation(drive.machine, drive.numerics)
     supply = drive.machine.pole_pairs * abs(speed)
     lag = math.atan2(between_branches, supply)
     return lag > BRANCH_LAG or in_delta * math.sin(math.atan2(round_delta, 3 * supply)) > HEALTHY_DEPARTURE
@@ -57,11 +57,10 @@ def has_departed(machine: Machine, stage: Stage, trace: Trace, first_period: int
     )
 
 
-@lru_cache(maxsize=4)
-def _nominal_circulation(drive: NominalDrive) -> tuple[float, float, float]:
+@lru_cache(maxsize=32)
+def _nominal_circulation(machine: Machine, numerics: Numerics) -> tuple[float, float, float]:
     """R/L (1/s) between branches and round a delta, and the healthy machine's current round it."""
-    machine = drive.machine
-    circuit, plant = commissioning_plant(drive)
+    circuit, plant = commissioning_plant(machine, numerics)
     angles = np.arange(SAMPLES) / SAMPLES * 2 * math.pi / (3 * machine.pole_pairs)
     currents = np.outer(
         1j * machine.rated_phase_current * np.exp(1j * machine.pole_pairs * angles), circuit.from_vector

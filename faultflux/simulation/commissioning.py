@@ -2,7 +2,9 @@
 
 import itertools
 import math
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,25 +12,32 @@ from faultflux.cache import Arrays, cached, digest, entry_path
 from faultflux.code_digest import code_digest
 from faultflux.config import blaming
 from faultflux.control.circuit import Circuit
-from faultflux.control.controller import Controller
+from faultflux.control.controller import LINEAR, OVERMODULATION, Controller
 from faultflux.control.plant import Plant
 from faultflux.control.references import INDUCTANCE, References, find_references
-from faultflux.control.tuning import Gains, Margins, tune
+from faultflux.control.tuning import Gains, Margins, Tuning, margins, tune
 from faultflux.errors import InputError
 from faultflux.faults import nominal_state
 from faultflux.fem.field.model import Numerics
+from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.maps.flux_map import FIRST_NODE, MapBlock
 from faultflux.fem.maps.motor_map import blocks_for
 from faultflux.simulation.coupling import circuit_of, couple, map_for
 from faultflux.simulation.setup import ControlSettings, NominalDrive
 
 COARSE_STEP = 2.5  # times the usual step of the currents
+OBSERVER_SPEED, OBSERVER_CURRENT = 5.0, 0.25  # the most that an observer's bandwidth is over each loop's
 
 
-def nominal_blocks(drive: NominalDrive) -> list[MapBlock]:
+class Commissioned(NamedTuple):
+    controller: Controller
+    settling_time: float  # s
+
+
+def nominal_blocks(machine: Machine, numerics: Numerics) -> list[MapBlock]:
     """The healthy map up to the current limit, which the references are found from."""
-    machine, state = drive.machine, nominal_state(drive.machine)
-    flux_map = map_for(machine, _coarse(drive.numerics), state)
+    state = nominal_state(machine)
+    flux_map = map_for(machine, _coarse(numerics), state)
     reach = machine.rating.overload * machine.rated_phase_current / flux_map.current_step
     low, high = complex(-reach, 0) - FIRST_NODE, complex(0, reach) - FIRST_NODE
     d, q = (
@@ -37,47 +46,70 @@ def nominal_blocks(drive: NominalDrive) -> list[MapBlock]:
     return blocks_for(flux_map, state.rotor, list(itertools.product(d, q)))
 
 
-def is_commissioned(drive: NominalDrive) -> bool:
-    return entry_path(_entry(drive)).exists()
+def is_commissioned(machine: Machine, numerics: Numerics) -> bool:
+    return entry_path(_references_entry(machine, numerics, "mtpa")).exists()
 
 
-def refuse_unstable(drive: NominalDrive) -> None:
+def refuse_unstable(control: ControlSettings) -> None:
     """Stop before any map is solved, if no winding could be controlled with these bandwidths."""
-    if not is_commissioned(drive):
-        _tune(drive.control, winding_rate=0.0, inertia=1.0)
+    _gains(_tuning(control, winding_rate=0.0))
 
 
 @lru_cache(maxsize=4)
-def commission(drive: NominalDrive) -> tuple[Controller, Margins]:
-    """The controller for a drive, and its loops' stability margins."""
-    machine, kept = drive.machine, cached(_entry(drive), lambda: _design(drive))
+def commission(drive: NominalDrive) -> Commissioned:
+    """The controller for a drive."""
+    machine, numerics, control = drive
+    references = references_of(machine, numerics, control.strategy)
+    gains, settling_time = _gains(_tuning(control, _winding_rate(machine, numerics)))
+    observer = min(OBSERVER_SPEED * control.speed_bandwidth, OBSERVER_CURRENT * control.current_bandwidth)
     controller = Controller(
-        Gains(*kept["gains"].tolist()),
-        References(float(kept["flux_step"]), kept["largest_torque"], kept["values"]),
+        gains,
+        references.mistaken(control.flux_error, control.inductance_error),
         machine.pole_pairs,
-        machine.winding.resistance,
+        machine.winding.resistance * (1 + control.resistance_error),
         circuit_of(machine, nominal_state(machine)).line_ratio,
+        control.decoupling,
+        OVERMODULATION if control.overmodulation else LINEAR,
+        2 * math.pi * observer * control.sensorless,
     )
-    return controller, Margins(*kept["margins"].tolist())
+    return Commissioned(controller, settling_time)
 
 
-def commissioning_plant(drive: NominalDrive) -> tuple[Circuit, Plant]:
+def least_margins(drives: Sequence[NominalDrive]) -> Margins:
+    """The stability margins of those drives whose two loops are the fastest, and the longest settling."""
+    found = [
+        _margins(_tuning(drive.control, _winding_rate(drive.machine, drive.numerics)))
+        for drive in {
+            max(drives, key=lambda drive: drive.control.current_bandwidth / drive.control.pwm_frequency),
+            max(drives, key=lambda drive: drive.control.speed_bandwidth / drive.control.current_bandwidth),
+            min(drives, key=lambda drive: drive.control.speed_bandwidth),
+        }
+    ]
+    return Margins._make([*np.min(found, axis=0)[:-1].tolist(), max(each.settling_time for each in found)])
+
+
+def commissioning_plant(machine: Machine, numerics: Numerics) -> tuple[Circuit, Plant]:
     """The nominal machine, on the coarse map that its controller is designed on."""
-    return couple(drive.machine, _coarse(drive.numerics), nominal_state(drive.machine))
+    return couple(machine, _coarse(numerics), nominal_state(machine))
 
 
-def _design(drive: NominalDrive) -> Arrays:
-    machine, _, control = drive
-    circuit, plant = commissioning_plant(drive)
-    limit = machine.rating.overload * machine.rated_phase_current
-    try:
-        references = find_references(plant, circuit, machine.pole_pairs, limit, control.strategy == "mtpa")
-    except ArithmeticError as error:
-        raise InputError(f"machine: up to rating.current × overload, {error}") from None
-    unloaded = references.values[-1, 0, INDUCTANCE]
-    winding_rate = machine.winding.resistance / max(unloaded.real, unloaded.imag)
-    gains, margins = _tune(control, winding_rate, machine.rating.inertia)
-    return references._asdict() | {"gains": np.array(gains), "margins": np.array(margins)}
+@lru_cache(maxsize=32)
+def references_of(machine: Machine, numerics: Numerics, strategy: str) -> References:
+    def find() -> Arrays:
+        circuit, plant = commissioning_plant(machine, numerics)
+        limit = machine.rating.overload * machine.rated_phase_current
+        try:
+            return find_references(plant, circuit, machine.pole_pairs, limit, strategy)._asdict()
+        except ArithmeticError as error:
+            raise InputError(f"machine: up to rating.current × overload, {error}") from None
+
+    kept = cached(_references_entry(machine, numerics, strategy), find)
+    return References(float(kept["flux_step"]), kept["largest_torque"], kept["values"])
+
+
+def _winding_rate(machine: Machine, numerics: Numerics) -> float:
+    unloaded = references_of(machine, numerics, "mtpa").values[-1, 0, INDUCTANCE]
+    return float(machine.winding.resistance / max(unloaded.real, unloaded.imag))
 
 
 def _coarse(numerics: Numerics) -> Numerics:
@@ -85,11 +117,27 @@ def _coarse(numerics: Numerics) -> Numerics:
     return numerics.model_copy(update={"current_step": max(numerics.current_step, COARSE_STEP)})
 
 
-def _entry(drive: NominalDrive) -> str:
-    return "controllers/" + digest(code_digest("simulation"), drive)
+def _references_entry(machine: Machine, numerics: Numerics, strategy: str) -> str:
+    return "controllers/" + digest(code_digest("simulation"), machine, numerics, strategy)
 
 
-def _tune(control: ControlSettings, winding_rate: float, inertia: float) -> tuple[Gains, Margins]:
+def _tuning(control: ControlSettings, winding_rate: float) -> Tuning:
     bandwidths = control.current_bandwidth, control.speed_bandwidth
+    return Tuning(1 / control.pwm_frequency, *bandwidths, winding_rate, control.inertia, control.current_zero)
+
+
+def _gains(tuning: Tuning) -> tuple[Gains, float]:
     with blaming("drive"):
-        return tune(1 / control.pwm_frequency, *bandwidths, winding_rate, inertia)
+        *gains, settling_time = _designed("gains", tuning, lambda: np.append(*tune(tuning)))
+    return Gains(*gains), settling_time
+
+
+def _margins(tuning: Tuning) -> Margins:
+    with blaming("drive"):
+        return Margins(*_designed("margins", tuning, lambda: np.array(margins(tuning))))
+
+
+def _designed(what: str, tuning: Tuning, design: Callable[[], np.ndarray]) -> list[float]:
+    """Through the cache, since python-control takes over a second to import."""
+    name = "controllers/" + digest(code_digest("control"), what, tuning)
+    return cached(name, lambda: {what: design()})[what].tolist()

@@ -83,13 +83,13 @@ def spells(
     machine: Machine, point: OperatingPoint, time: Timeline, stage_starts: Sequence[int]
 ) -> list[Spell]:
     """A run is cut at each corner or step of its profiles, and at each fault's onset."""
-    shares = [np.linspace(0, 1, len(each.values) + each.stepped)[1:-1] for each in point]
+    shares = [np.linspace(0, 1, len(each.values) + each.stepped)[1:-1] for each in point.profiles]
     corners = time.settled + np.ceil(np.concatenate(shares) * time.recorded).astype(int)
-    steady = all(len(each.values) == 1 or each.stepped for each in point)
+    steady = all(len(each.values) == 1 or each.stepped for each in point.profiles)
     ends = {time.settled // 2 if steady else time.settled, *corners.tolist(), *stage_starts[1:], time.periods}
     found = []
     for start, end in itertools.pairwise(sorted(ends)):
-        speeds, loads = (each.at(time.shares(np.array([start, end - 1]))) for each in point)
+        speeds, loads = (each.at(time.shares(np.array([start, end - 1]))) for each in point.profiles)
         in_speed = np.ptp(np.log(np.maximum(abs(speeds), 0.02 * machine.rating.speed))) / SPEED_CHANGE
         in_load = np.ptp(loads) / (LOAD_CHANGE * machine.rating.torque)
         found.append(Spell(start, end, 1 + math.ceil(max(in_speed, in_load))))

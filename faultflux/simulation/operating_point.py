@@ -6,6 +6,8 @@ import numpy as np
 
 from faultflux.units import RPM
 
+MOST_SHOWN = 20  # values in a caption
+
 
 class Profile(NamedTuple):
     """Values spread evenly over the recording, joined by ramps or as steps. One value is steady."""
@@ -29,12 +31,20 @@ class Profile(NamedTuple):
 
     def __str__(self) -> str:
         kind = "" if len(self.values) == 1 else "steps " if self.stepped else "ramp "
+        if len(self.values) > MOST_SHOWN:
+            return f"{kind}of {len(self.values)} values, {min(self.values):.10g} to {max(self.values):.10g}"
         return kind + " to ".join(f"{value:.10g}" for value in self.values)
 
 
 class OperatingPoint(NamedTuple):
     speed: Profile  # rpm
     load: Profile  # N·m; at an imposed speed, the torque commanded
+    drag: float = 0.0  # N·m·s²/rad², of a fan, whose `load` is what it would be at the speed asked for
+    by_angle: tuple[float, ...] = ()  # N·m added to `load`, at even angles over a revolution
+
+    @property
+    def profiles(self) -> tuple[Profile, Profile]:
+        return self.speed, self.load
 
     @property
     def top_speed(self) -> float:

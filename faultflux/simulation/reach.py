@@ -14,6 +14,7 @@ from faultflux.units import RPM
 WINDOW = 0.05  # s over which the drive is judged
 CURRENT_ERROR = 0.05  # of the rated current
 SPEED_ERROR = 0.005  # of the rated speed
+MOST_CHECKED = 400  # instants of a run, unless its profile has more values
 
 
 def needed_currents(
@@ -23,7 +24,8 @@ def needed_currents(
 
     Fails if the nominal machine could not make the torque at any time.
     """
-    count = 8 * (max(len(point.speed.values), len(point.load.values)) - 1)
+    spans = max(len(point.speed.values), len(point.load.values)) - 1
+    count = spans * min(8, math.ceil(MOST_CHECKED / max(spans, 1)))
     shares = np.linspace(0, 1, count + 1)
     speeds, torques = point.speed.at(shares) * RPM, point.load.at(shares)
     if not setup.speed_imposed:
@@ -47,14 +49,14 @@ def needed_currents(
 def check_reached(setup: MotorSetup, point: OperatingPoint, time: Timeline, demand: Demand, log: Log) -> None:
     """Fail if the drive stayed at a limit. After a step, it has until the next one to leave it."""
     width = max(1, round(WINDOW * setup.control.pwm_frequency))
-    counts = [len(profile.values) for profile in point if profile.stepped] or [
+    counts = [len(profile.values) for profile in point.profiles if profile.stepped] or [
         math.ceil(time.recorded / width)
     ]
     shares = np.unique(np.concatenate([np.arange(count + 1) / count for count in counts]).round(9))
     ends = time.settled + np.floor(shares * time.recorded).astype(int)
     widths = (
         np.clip(np.diff(ends, prepend=0) // 2, 1, width)
-        if any(p.stepped for p in point)
+        if any(p.stepped for p in point.profiles)
         else [width] * len(ends)
     )
     rating = setup.machine.rating

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from faultflux.control.circuit import PHASES
-from faultflux.control.drive import Trace
+from faultflux.control.drive import Trace, at_step_ends
 from faultflux.control.sensors import read_currents
 from faultflux.faults import MotorState
 from faultflux.fem.machines.winding import lay_out
@@ -21,7 +21,7 @@ from faultflux.units import RPM
 
 
 class Recorder:
-    """Times are in PWM periods. Signals are put on a grid of `fine` points a period, then resampled.
+    """Times are in PWM periods. Currents are known at `fine` points a period, and all is then resampled.
 
     `states` has the motor's state from each PWM period on.
     """
@@ -32,7 +32,6 @@ class Recorder:
         self.setup, self.states, self.time, self.trace = setup, states, time, trace
         self.fine = max(1, len(trace.log.ripple) // time.periods)
         self.kept = slice((time.settled - time.margin) * self.fine, (time.periods - 1) * self.fine)
-        self.times = np.arange(self.kept.start, self.kept.stop) / self.fine
 
     def signals(self, vibration: VibrationModel | None, random: np.random.Generator) -> dict[str, Signal]:
         """`random` gives the noise of the sensors that the controller did not read."""
@@ -51,7 +50,7 @@ class Recorder:
         makers = {
             "current": lambda: self._line_currents(random),
             "voltage": self._commanded_voltage,
-            "speed": lambda: self._sampled(self._on_grid(self.trace.log.samples["speed"])) / RPM,
+            "speed": lambda: self._by_period(self.trace.log.samples["speed"]) / RPM,
             "angle": self._angle,
             "torque": lambda: self._output("torque").ravel(),
             "branch_current": lambda: self._sampled(self._loop_currents() @ circuit.branch_currents.T),
@@ -86,12 +85,12 @@ class Recorder:
     def _fault_currents(self) -> np.ndarray:
         shorts = self.trace.circuit.shorts
         if self.fine == 1:
-            return self._sampled(self._centred(self.trace.log.mean_currents[:, shorts]))
+            return self._centred(self.trace.log.mean_currents[:, shorts], self.trace.steps)
         return self._sampled(self._loop_currents()[:, shorts])
 
     def _commanded_voltage(self) -> np.ndarray:
-        command = self._sampled(self._on_grid(self.trace.log.samples["voltage"], first=0.5))
-        return (command[:, None] * PHASES.conj()).real
+        command = self.trace.log.samples["voltage"]
+        return self._centred(np.column_stack([command.real, command.imag]), 1) @ [PHASES.real, PHASES.imag]
 
     def _angle(self) -> np.ndarray:
         read = self.trace.log.samples["angle"]
@@ -108,12 +107,12 @@ class Recorder:
             drop[part] = log.mean_currents[part] @ resistance.T
         in_end_windings = log.currents @ (coils.end_inductance * probe.coils @ circuit.coil_currents).T
         change = np.diff(self.trace.output(probe.name) + in_end_windings, axis=0)
-        voltage = self._sampled(self._centred(drop + change * steps * self.setup.control.pwm_frequency))
+        voltage = self._centred(drop + change * steps * self.setup.control.pwm_frequency, steps)
 
         # A probe's sensor is scaled to its share of the phase voltage.
         layout, errors = lay_out(machine), self.setup.recording.probe_errors[probe.name]
         in_coils = abs(probe.coils).sum(axis=1) + probe.teeth.sum(axis=1) / machine.winding.turns
-        rated = machine.rating.dc_link / math.sqrt(3) * in_coils * layout.branches / layout.coils
+        rated = self.setup.control.dc_link / math.sqrt(3) * in_coils * layout.branches / layout.coils
         noise = errors.noise * random.standard_normal(voltage.shape)
         return voltage * errors.gain + rated * (errors.offset + noise)
 
@@ -135,22 +134,17 @@ class Recorder:
         smooth = self._sampled(trace.output(name)[first:], trace.steps)
         return smooth + self._sampled(trace.switching(name)[self.kept])
 
-    def _on_grid(self, values: np.ndarray, first: float = 0.0) -> np.ndarray:
-        """Interpolate one value for each PWM period, from the time `first` on."""
-        if self.fine == 1 and not first:
-            return values[self.kept]
-        position = self.times - first
-        index = np.floor(position).astype(int)
-        share = (position - index).reshape(-1, *[1] * (values.ndim - 1))
-        return (1 - share) * values[index] + share * values[index + 1]
+    def _by_period(self, values: np.ndarray) -> np.ndarray:
+        """From one value at the start of each PWM period."""
+        return self._sampled(values[self.time.settled - self.time.margin :], 1)
 
-    def _centred(self, step_means: np.ndarray) -> np.ndarray:
-        """A pulsed quantity as its mean over a PWM period, at the grid's instants."""
-        by_period = step_means.reshape(self.time.periods, self.trace.steps, step_means.shape[1])
-        return self._on_grid(by_period.mean(axis=1), first=0.5)
+    def _centred(self, means: np.ndarray, in_period: int) -> np.ndarray:
+        """A pulsed quantity as its mean over a PWM period about each sample, from so many means in each."""
+        by_period = means.reshape(self.time.periods, in_period, means.shape[1]).mean(axis=1)
+        return self._by_period(at_step_ends(by_period))
 
     def _sampled(self, values: np.ndarray, in_period: int = 0) -> np.ndarray:
-        """From so many values in each PWM period, or from the grid, to the recording's samples."""
+        """From so many values in each PWM period, or from `fine`, to the recording's samples."""
         recording, in_period = self.setup.recording, in_period or self.fine
         rate = round(self.setup.control.pwm_frequency) * in_period
         return resample(

@@ -17,10 +17,32 @@ TRIP_LEVEL = 1.5  # the sensors' range and the overcurrent trip, over the drive'
 
 
 class ControlSettings(NamedTuple):
+    """What a drive is told. A study's [drive] table has keys of the same names."""
+
     pwm_frequency: float  # Hz
-    strategy: str  # "mtpa" or "id0"
+    strategy: str
     current_bandwidth: float  # Hz
     speed_bandwidth: float  # Hz
+    current_zero: float
+    decoupling: float
+    inertia: float  # kg·m²
+    dc_link: float  # V
+    dead_time: float  # s
+    dead_time_compensation: float
+    modulation: str
+    overmodulation: bool
+    dc_feedforward: bool
+    sensorless: bool
+    resistance_error: float
+    inductance_error: float
+    flux_error: float
+
+
+class LinkRipple(NamedTuple):
+    """What a rectifier leaves on the DC link."""
+
+    size: float  # from trough to crest, over the mean
+    frequency: float  # Hz
 
 
 class NominalDrive(NamedTuple):
@@ -69,6 +91,7 @@ class MotorSetup(NamedTuple):
     machine: Machine
     numerics: Numerics
     control: ControlSettings
+    link_ripple: LinkRipple
     healthy: MotorState  # with this motor's tolerances
     faults: tuple[Fault, ...]  # each at its position
     recording: RecordingSetup

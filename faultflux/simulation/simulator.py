@@ -8,13 +8,14 @@ import numpy as np
 from faultflux.control.control_law import ControlLaw
 from faultflux.control.drive import Stage, Trace, simulate
 from faultflux.control.loop import Demand
+from faultflux.control.shaft import LoadLaw
 from faultflux.fem.field.model import Numerics
 from faultflux.simulation.calibration import trimmed_torque
 from faultflux.simulation.circulation import has_departed, is_correctable, is_too_slow, numerics_at
 from faultflux.simulation.commissioning import commission
 from faultflux.simulation.coupling import couple
 from faultflux.simulation.defects import corrected_run, spells
-from faultflux.simulation.drive import allowed_miss, drive_of, steps_for
+from faultflux.simulation.drive import allowed_miss, drive_of, link_voltages, steps_for
 from faultflux.simulation.operating_point import OperatingPoint
 from faultflux.simulation.reach import check_reached, needed_currents
 from faultflux.simulation.recording import Recorder
@@ -35,7 +36,7 @@ class Simulator:
 
     def __init__(self, setup: MotorSetup) -> None:
         self.setup = setup
-        self._time = time = timeline(setup, commission(setup.nominal)[1].settling_time)
+        self._time = time = timeline(setup, commission(setup.nominal).settling_time)
         self._states = {  # by PWM period
             time.settled + round(onset * setup.control.pwm_frequency) if math.isfinite(onset) else 0: state
             for onset, state in setup.history().items()
@@ -64,15 +65,18 @@ class Simulator:
         random
             Gives the rotor's first angle and the sensors' noise.
         control_law
-            Takes the place of the vector control. It cannot be run twice, so its map is not corrected, and
-            whether it reaches the point is not checked.
+            Takes the place of the vector control. It cannot be run twice, so a run that the map cannot
+            serve is coupled directly. Whether it reaches the point is not checked.
 
         Raises
         ------
         ArithmeticError
             If the point is out of the drive's reach, or the drive trips. The message is the reason.
         """
-        setup, time, stages = self.setup, self._time, self.stages(point)
+        setup, time = self.setup, self._time
+        if control_law and not setup.direct and is_too_slow(setup.nominal, point.lowest_speed):
+            return Simulator(setup._replace(direct=True)).run(point, random, control_law)
+        stages = self.stages(point)
         if control_law is None:
             needed_currents(setup, stages[0].drive, point)
         angle = random.uniform(0, 2 * math.pi) * setup.random_start
@@ -116,6 +120,7 @@ class Simulator:
         steps = max(steps, points_for_loads(setup, point.top_speed)) if logs_loads else steps
         shares = self._time.shares(np.arange(self._time.periods + 1))
         speed, load = point.speed.at(shares) * RPM, point.load.at(shares)
+        middles = (np.arange(self._time.periods) + 0.5) / setup.control.pwm_frequency
         if setup.speed_imposed and trimmed:
             load = trimmed_torque(setup.nominal, speed, load, point.speed.stepped or point.load.stepped)
         return Demand(
@@ -126,4 +131,6 @@ class Simulator:
             steps=steps,
             samples=math.ceil(setup.oversampling / steps) if setup.oversampling > 1 else 0,
             allowed_miss=allowed_miss(setup.nominal),
+            load_law=LoadLaw(point.drag, np.array(point.by_angle, float)),
+            link_ripple=link_voltages(setup.link_ripple, middles, random),
         )

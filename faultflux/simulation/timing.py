@@ -39,7 +39,7 @@ def timeline(setup: MotorSetup, settling_time: float) -> Timeline:
     return Timeline(settled, recorded, margin, settled + math.ceil(recorded) + margin + 1 + fade_out)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=64)
 def _anti_alias(down: int) -> np.ndarray:
     """A low-pass filter for a rate that is so many times the lower one."""
     from scipy import signal

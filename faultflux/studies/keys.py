@@ -2,40 +2,22 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator
 
-from faultflux.config import Count, NonNegative, Number, Positive, Record, one_of
+from faultflux.config import Count, Number, Positive, Record, one_of
 from faultflux.errors import suggest
 from faultflux.fem.field.model import Numerics
 from faultflux.fem.machines.parameters import Machine
 from faultflux.simulation.signals import EXTRA_SIGNALS
 from faultflux.studies.classes import paper_classes
+from faultflux.studies.drive_keys import DriveKeys
 from faultflux.studies.operation import Operation
 from faultflux.studies.tolerances import IDEAL_SENSORS, NO_VARIATION, SensorErrors, Variation
 from faultflux.vibration.keys import Vibration
 
-
-class DriveSettings(Record):
-    pwm_frequency: Number = Field(default=10_000.0, ge=500, le=500_000, multiple_of=1, description="Hz")
-    dead_time: NonNegative = Field(default=1e-6, description="s")
-    dc_link: Positive | None = Field(default=None, description="V; left out: the machine's")
-    inertia: Positive | None = Field(default=None, description="kg·m²; likewise")
-    friction: NonNegative | None = Field(default=None, description="N·m·s/rad; likewise")
-    strategy: Annotated[Literal["mtpa", "id0"], one_of("mtpa", "id0")] = "mtpa"
-    current_bandwidth: Positive | None = Field(
-        default=None, description="Hz; left out: a twentieth of the PWM frequency"
-    )
-    speed_bandwidth: Number | None = Field(
-        default=None, ge=0.1, description="Hz; left out: 20, or a tenth of the above"
-    )
-
-    @model_validator(mode="after")
-    def _short_dead_time(self) -> Self:
-        if self.dead_time * self.pwm_frequency > 0.1:
-            raise ValueError(f"dead_time: {self.dead_time:g} s is more than a tenth of the PWM period")
-        return self
+MOST_MACHINES = 1000
 
 
 def _preset(name: str, table: Mapping[str, Any]) -> BeforeValidator:
@@ -54,12 +36,18 @@ def _preset(name: str, table: Mapping[str, Any]) -> BeforeValidator:
 class StudyKeys(Record):
     """A study as its file has it."""
 
-    machine: Any = Field(default="ipm-9s8p", description="a built-in name, a file or a table")
+    machine: Any = Field(
+        default="ipm-9s8p", description="a built-in name, a file or a table; or a list of them"
+    )
     coupling: Annotated[Literal["mapped", "direct"], one_of("mapped", "direct")] = "mapped"
     seed: Annotated[int, Field(strict=True)] = 1
     duration: Positive = Field(default=1.0, description="s")
     sample_rate: Number | None = Field(
-        default=None, ge=10, le=2e6, multiple_of=1, description="Hz; left out: the PWM's"
+        default=None,
+        ge=10,
+        le=2e6,
+        multiple_of=1,
+        description="Hz; left out: the PWM's, if there is only one, or else 10000",
     )
     motors: Count = 8
     variation: Annotated[Variation, _preset("none", NO_VARIATION)] = Field(default_factory=Variation)
@@ -68,7 +56,7 @@ class StudyKeys(Record):
         tuple[Annotated[str, one_of(*EXTRA_SIGNALS)], ...],
         BeforeValidator(lambda names: [names] if isinstance(names, str) else names),
     ] = ()
-    drive: DriveSettings = Field(default_factory=DriveSettings)
+    drive: DriveKeys = Field(default_factory=DriveKeys)
     operation: Operation = Field(default_factory=Operation)
     vibration: Vibration | None = Field(default=None, description="left out: the defaults, if it is recorded")
     solver: Numerics = Field(default_factory=Numerics)
@@ -77,6 +65,10 @@ class StudyKeys(Record):
     @field_validator("machine")
     @classmethod
     def _names_a_machine(cls, machine: Any) -> Any:
-        if not isinstance(machine, str | PathLike | Mapping | Machine):
-            raise ValueError(f"expected a table, a file or a built-in name, not {machine!r}")
+        listed = machine if isinstance(machine, list | tuple) else [machine]
+        if not 0 < len(listed) <= MOST_MACHINES:
+            raise ValueError(f"a list has 1 to {MOST_MACHINES} machines")
+        for each in listed:
+            if not isinstance(each, str | PathLike | Mapping | Machine):
+                raise ValueError(f"expected a table, a file or a built-in name, not {each!r}")
         return machine

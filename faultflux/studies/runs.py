@@ -13,7 +13,6 @@ from faultflux.store.index import RunKey
 from faultflux.studies.classes import Variant, faults_of
 from faultflux.studies.draws import stream
 from faultflux.studies.fleet import as_pair, draw_motor
-from faultflux.studies.operation import operating_points
 from faultflux.studies.study import Study
 
 BATCH_SAMPLES = 500_000  # simulated in one batch, which bounds a worker's memory
@@ -45,15 +44,16 @@ def batches(study: Study) -> Iterator[Batch]:
 
 def draw_batch(study: Study, batch: Batch) -> DrawnBatch:
     keys, (variant, motor, places) = study.keys, batch
-    faults = faults_of(variant, study.machine, keys.seed, motor, keys.variation.fault_position)
-    setup, drawn = draw_motor(study, motor, faults)
-    points, total = operating_points(keys.operation, keys.seed, motor), setup.state_at(math.inf).eccentricity
+    setup, points, drawn = draw_motor(study, motor)
+    faults = faults_of(variant, setup.machine, keys.seed, motor, keys.variation.fault_position)
+    setup = setup._replace(faults=tuple(faults))
+    total = setup.state_at(math.inf).eccentricity
     attributes = {
         "label": variant.label,
         "motor": motor,
         **({} if variant.grid_point is None else {"grid_point": variant.grid_point}),
         "sample_rate": study.sample_rate,
-        **fault_attributes(study.machine, faults, variant.graded),
+        **fault_attributes(setup.machine, faults, variant.graded),
         "total_eccentricity": total.peak,
         "total_static_eccentricity": as_pair(total.static),
         "total_dynamic_eccentricity": as_pair(total.dynamic),
@@ -68,8 +68,9 @@ def run_batch(study: Study, batch: Batch) -> list[Run]:
     for place, point in drawn.points.items():
         attributes = drawn.attributes | _point_attributes(point) | {"point": place}
         random = stream(study.keys.seed, motor, variant.label, variant.grid_point, place)
+        law = study.controller.law() if study.controller else None
         try:
-            signals, attributes["coupling"] = simulator.run(point, random)
+            signals, attributes["coupling"] = simulator.run(point, random, law)
         except ArithmeticError as error:
             signals, attributes["reason"] = {}, str(error)
         runs.append(Run(RunKey(variant.label, variant.grid_point, motor, place).name, attributes, signals))
@@ -87,4 +88,4 @@ def _point_attributes(point: OperatingPoint) -> dict[str, Any]:
         "speed_stepped": np.uint8(point.speed.stepped),
         "load_values": point.load.values,
         "load_stepped": np.uint8(point.load.stepped),
-    }
+    } | ({"load_by_angle": np.add(point.by_angle, point.load.mean)} if point.by_angle else {})

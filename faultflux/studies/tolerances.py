@@ -37,6 +37,7 @@ class Variation(Record):
         default=2.5, ge=0, le=100, description="mm/s, the balance grade at the rated speed"
     )
     fault_position: bool = Field(default=True, description="draw the positions that a fault leaves open")
+    drive: bool = Field(default=True, description="draw the keys that [drive] leaves out")
 
 
 class SensorErrors(Record):
@@ -61,5 +62,5 @@ class SensorErrors(Record):
         return bits if isinstance(bits, list | tuple) else [bits]
 
 
-NO_VARIATION = dict.fromkeys(Variation.model_fields, 0.0) | {"fault_position": False}
+NO_VARIATION = dict.fromkeys(Variation.model_fields, 0.0) | {"fault_position": False, "drive": False}
 IDEAL_SENSORS = dict.fromkeys(SensorErrors.model_fields, 0)
