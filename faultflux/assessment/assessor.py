@@ -1,27 +1,74 @@
 """Calibration, severity and novelty together, for one kind of input: its signals, length and bandwidth."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from faultflux.assessment.calibration import Calibration
 from faultflux.assessment.envelope import OperatingEnvelope
+from faultflux.assessment.expectation import Expectation
 from faultflux.assessment.feature_table import FeatureScale, FeatureTable
-from faultflux.assessment.features import FeatureExtractor, Signals
-from faultflux.assessment.novelty import NoveltyDetector
+from faultflux.assessment.features import FeatureExtractor, NoveltyRole, Signals, Topic
+from faultflux.assessment.gauge import FaultGauge, FaultSeverity
+from faultflux.assessment.novelty import NoveltyDetector, of_recording
 from faultflux.assessment.severity import SeverityRegressor
+
+_MOST_TELLING = 8
+_TELLING = 2.5  # deviations of the healthy windows
+_FOR_SEVERITIES = 2.0  # the novelty up to which the severities of known faults are still given
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """What is said of one recording."""
+    """What is said of one recording, or of a stretch of it."""
 
     probabilities: np.ndarray | None  # None if it was not even classified
     severities: np.ndarray | None = None  # were it of each class
     novelty: float | None = None
     reason: str | None = None  # why it is unknown, if it is
     calibrated: bool = False
+    faults: dict[str, FaultSeverity] = field(default_factory=dict)
+    evidence: dict[str, float] = field(default_factory=dict)  # features above the healthy ones, in deviations
+
+
+@dataclass(frozen=True)
+class WindowFindings:
+    """What an assessor finds in each of a recording's windows. Every array has a row for each."""
+
+    probabilities: np.ndarray
+    values: np.ndarray  # its features
+    readings: np.ndarray  # of the gauge
+    dead: dict[str, np.ndarray]  # of each signal, its channels
+    distances: dict[str, np.ndarray]  # over their limits, for each check: (windows, ways to be usual)
+
+    def __getitem__(self, rows: np.ndarray) -> "WindowFindings":
+        dead, distances = ({key: x[rows] for key, x in each.items()} for each in (self.dead, self.distances))
+        return WindowFindings(
+            self.probabilities[rows], self.values[rows], self.readings[rows], dead, distances
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["WindowFindings"]) -> "WindowFindings":
+        def join(columns: Sequence[Any]) -> Any:
+            if isinstance(columns[0], dict):
+                return {key: join([each[key] for each in columns]) for key in columns[0]}
+            return np.concatenate(columns)
+
+        return cls(*map(join, zip(*(vars(part).values() for part in parts))))
+
+    @property
+    def novelty(self) -> np.ndarray:
+        return np.max([each.min(axis=1) for each in self.distances.values()], axis=0)
+
+
+@dataclass(frozen=True)
+class HealthyClass:
+    place: int  # among the classes
+    mean: np.ndarray  # of its scaled features
+    deviation: np.ndarray
+    lookalikes: tuple[int, ...] = ()  # classes that this kind of input mostly does not tell from it
 
 
 @dataclass(frozen=True)
@@ -35,20 +82,55 @@ class Assessor:
     severity: SeverityRegressor
     calibration: Calibration | None
     # Only for a model that classifies these very features:
-    classifier: Callable[[np.ndarray], np.ndarray] | None = None  # scaled features to probabilities
+    classifier: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = (
+        None  # of scaled features and readings
+    )
     memory: FeatureTable | None = None  # some training rows, for fine-tuning
+    # Only where the training data allowed them:
+    healthy: HealthyClass | None = None
+    gauge: FaultGauge | None = None
+    expectations: tuple[Expectation, ...] = ()
 
-    def assess(self, signals: Signals, probabilities: np.ndarray | None = None) -> Assessment:
-        """One recording's windows. Without a classifier of its own, it takes the model's `probabilities`."""
+    def readings(self, scaled: np.ndarray) -> np.ndarray:
+        return self.gauge(scaled) if self.gauge else scaled[:, :0]
+
+    def examine(self, signals: Signals, probabilities: np.ndarray | None = None) -> WindowFindings:
+        """Without a classifier of its own, it takes the model's `probabilities` for these windows."""
         values = self.features(signals)
         scaled = self.scale(values)
-        probabilities = self.classifier(scaled) if self.classifier else probabilities
+        readings = self.readings(scaled)
+        probabilities = self.classifier(scaled, readings) if self.classifier else probabilities
         assert probabilities is not None
-        pooled = self.calibration(probabilities) if self.calibration else probabilities.mean(axis=0)
-        novelty = self.novelty(scaled, self.scale)
-        reason = self.envelope.breach(self.features, signals, values)
-        if not reason and not novelty <= 1:
-            reason = f"unlike the training data: its distance from it is {novelty:.1f} times the limit"
-        return Assessment(
-            pooled, np.median(self.severity(scaled), axis=0), novelty, reason, bool(self.calibration)
+        distances = {subject: found.T for subject, found in self.novelty(scaled, self.scale).items()}
+        distances |= {each.subject: each(scaled, readings)[:, None] for each in self.expectations}
+        return WindowFindings(
+            probabilities, values, readings, self.envelope.dead_channels(signals), distances
         )
+
+    def assess(self, found: WindowFindings) -> Assessment:
+        """Windows that are taken to be of one state of one motor."""
+        scaled, probabilities = self.scale(found.values), found.probabilities
+        pooled = self.calibration(probabilities) if self.calibration else probabilities.mean(axis=0)
+        novelty, subject = max((of_recording(each.T), subject) for subject, each in found.distances.items())
+        reason = self.envelope.breach(self.features, found.dead, found.values)
+        is_readable = not reason and novelty <= _FOR_SEVERITIES
+        faults = self.gauge.severities(found.readings) if self.gauge and is_readable else {}
+        if not reason and not novelty <= 1:
+            reason = f"unlike the training data in {subject}: its distance is {novelty:.1f} times the limit"
+        is_healthy = self.healthy and pooled.argmax() == self.healthy.place
+        if not reason and is_healthy and self.gauge and (shown := self.gauge.beyond_doubt(faults)):
+            reason = f"shows {shown[0].replace('_', ' ')}, though less than any class that the model knows"
+        severities = np.median(self.severity(scaled), axis=0)
+        return Assessment(
+            pooled, severities, novelty, reason, bool(self.calibration), faults, self._evidence(scaled)
+        )
+
+    def _evidence(self, scaled: np.ndarray) -> dict[str, float]:
+        if not self.healthy:
+            return {}
+        above = (scaled.mean(axis=0) - self.healthy.mean) / self.healthy.deviation
+        above *= self.features.roles == NoveltyRole.SHAPE
+        if (lines := self.features.topics == Topic.LINE).any():
+            above *= lines
+        telling = [column for column in np.argsort(-above)[:_MOST_TELLING] if above[column] > _TELLING]
+        return {self.features.names[column]: float(above[column]) for column in telling}

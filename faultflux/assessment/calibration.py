@@ -4,6 +4,7 @@ Windows of one recording share a motor, so more of them add less certainty than 
 temperature is therefore fitted for each number of windows.
 """
 
+import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,9 @@ from scipy.special import log_softmax, softmax
 
 _BINS = 10
 _LEAST = 1e-12  # of a probability
+_FALSE_ALARMS = 0.012  # of healthy runs
+_FEW_RUNS = 0.7  # added to the bias where too few runs were held out to see so rare an alarm
+_MOST_BIAS = 4.0
 
 
 def fit_sharpness(logits: np.ndarray, labels: np.ndarray, trials: int) -> float:
@@ -22,6 +26,8 @@ def fit_sharpness(logits: np.ndarray, labels: np.ndarray, trials: int) -> float:
     from scipy.optimize import minimize_scalar
 
     classes, doubt = logits.shape[1], 1 / (trials + 2)
+    if classes == 1:
+        return 1.0
     targets = np.where(np.eye(classes, dtype=bool), 1 - doubt, doubt / (classes - 1))[labels]
 
     def loss(log_sharpness: float) -> float:
@@ -39,6 +45,7 @@ def _pooled(probabilities: np.ndarray, starts: Any) -> np.ndarray:
 class Calibration:
     counts: np.ndarray  # of windows, rising
     sharpness: np.ndarray  # the inverse temperature at each count
+    bias: np.ndarray | float = 0.0  # added to each class's logit
 
     @classmethod
     def fit(cls, probabilities: np.ndarray, labels: np.ndarray, run: np.ndarray) -> "Calibration":
@@ -56,13 +63,30 @@ class Calibration:
             sharpness.append(fit_sharpness(_pooled(probabilities, starts), labels[starts], trials))
         return cls(counts, np.array(sharpness))
 
+    def sparing(
+        self, healthy: int, probabilities: np.ndarray, labels: np.ndarray, run: np.ndarray
+    ) -> "Calibration":
+        """With the healthy class favoured, if these held-out windows would else give too many false alarms.
+
+        Severities that hardly show look healthy, and a sweep has many more of those than healthy runs.
+        """
+        own, is_healthy = labels == healthy, np.arange(probabilities.shape[1]) == healthy
+        if not own.any() or is_healthy.all():
+            return self
+        runs = np.split(probabilities[own], np.flatnonzero(np.diff(run[own])) + 1)
+        logits = np.log([self(windows) + _LEAST for windows in runs])
+        leads = logits[:, ~is_healthy].max(axis=1) - logits[:, healthy]
+        share = (1 - _FALSE_ALARMS) * (1 + 1 / len(leads))
+        needed = np.quantile(leads, min(share, 1), method="higher") + _FEW_RUNS * (share > 1)
+        return dataclasses.replace(self, bias=is_healthy * np.clip(needed, 0, _MOST_BIAS))
+
     def __call__(self, probabilities: np.ndarray) -> np.ndarray:
         """One recording's (windows, classes) to its (classes,)."""
         sharpness = np.interp(np.log(len(probabilities)), np.log(self.counts), self.sharpness)
-        return softmax(sharpness * _pooled(probabilities, [0])[0])
+        return softmax(sharpness * _pooled(probabilities, [0])[0] + self.bias)
 
     def of_windows(self, probabilities: np.ndarray) -> np.ndarray:
-        return softmax(self.sharpness[0] * np.log(probabilities + _LEAST), axis=1)
+        return softmax(self.sharpness[0] * np.log(probabilities + _LEAST) + self.bias, axis=1)
 
 
 def reliability(probabilities: np.ndarray, labels: np.ndarray) -> dict[str, Any]:

@@ -35,11 +35,19 @@ class OperatingEnvelope:
             least_shares, np.minimum(self.least, other.least), np.maximum(self.most, other.most)
         )
 
-    def breach(self, features: FeatureExtractor, signals: Signals, values: np.ndarray) -> str | None:
-        """What is wrong with one recording's windows, if anything is."""
-        for name, least in self.least_shares.items():
-            if (dead := np.median(_shares(signals[name]), axis=0) < _DEAD * least).any():
-                return f"channel {dead.argmax() + 1} of the {name} is dead"
+    def dead_channels(self, signals: Signals) -> dict[str, np.ndarray]:
+        """(windows, channels) for each signal."""
+        return {name: _shares(signals[name]) < _DEAD * least for name, least in self.least_shares.items()}
+
+    def idle(self, features: FeatureExtractor, values: np.ndarray) -> np.ndarray:
+        """For each window, whether it is far slower or quieter than any in training, as at standstill."""
+        return (values[:, features.roles == NoveltyRole.SIZE] < self.least / _REACH).any(axis=1)
+
+    def breach(self, features: FeatureExtractor, dead: Signals, values: np.ndarray) -> str | None:
+        """What is wrong with one recording's windows, if anything is. `dead` is from `dead_channels`."""
+        for name, marks in dead.items():
+            if (mostly := marks.mean(axis=0) > 0.5).any():
+                return f"channel {mostly.argmax() + 1} of the {name} is dead"
         columns = np.flatnonzero(features.roles == NoveltyRole.SIZE)
         for column, size, least, most in zip(
             columns, np.median(values[:, columns], axis=0), self.least, self.most

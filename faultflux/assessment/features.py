@@ -20,6 +20,16 @@ class NoveltyRole(IntEnum):
     NOISE = 2  # nothing: it tells of the sensors' noise, and a cleaner recording is no stranger
 
 
+class Topic(IntEnum):
+    """What a feature is about, for the checks that expect some features from others."""
+
+    OTHER = 0
+    DUTY = 1  # speed and load
+    HARMONIC = 2  # of the supply, which a healthy machine has too: the 5th, 7th, 11th and so on
+    LINE = 3  # the size of any other order of three phases
+    FLUX = 4  # the voltage over the speed
+
+
 class FeatureExtractor(Protocol):
     """Turns windows of some signals into one row of numbers each."""
 
@@ -39,12 +49,20 @@ class FeatureExtractor(Protocol):
         """The highest frequency that it uses, in Hz."""
 
     @property
+    def matches_probes(self) -> bool:
+        """Whether it undoes the errors of three current probes, and so is to be trained on such errors."""
+
+    @property
     def names(self) -> list[str]:
         """Each feature's name, for people to read."""
 
     @property
     def roles(self) -> np.ndarray:
         """Each feature's `NoveltyRole`."""
+
+    @property
+    def topics(self) -> np.ndarray:
+        """Each feature's `Topic`."""
 
     @property
     def fingerprint_columns(self) -> np.ndarray:

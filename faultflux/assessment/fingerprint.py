@@ -42,10 +42,10 @@ class HarmonicFingerprint:
             fits.append((coefficients, leverage, np.linalg.inv(covariance)))
         return cls(centre, *map(np.array, zip(*fits)))
 
-    def distance(self, values: np.ndarray) -> float:
-        """Of one recording's windows, from the nearest class."""
+    def distances(self, values: np.ndarray) -> np.ndarray:
+        """(classes, windows)."""
         terms = _terms(values[:, :2] - self.centre)
         residuals = values[:, 2:] - terms @ self.coefficients
         squares = (residuals @ self.precisions * residuals).mean(axis=2)
         squares /= 1 + _DOUBT * (terms @ self.leverages * terms).sum(axis=2)
-        return float(np.sqrt(np.median(squares, axis=1).min()))
+        return np.sqrt(squares)

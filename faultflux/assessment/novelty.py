@@ -11,9 +11,8 @@ from faultflux.assessment.fingerprint import HarmonicFingerprint
 
 _COMPONENTS = 64
 _NOISE = 0.1  # the least variance in any direction, of features whose own variance is 1
-_USUAL = 0.9  # a limit is a margin times the distance that this share of the held-out runs keep to
-_MARGIN = 1.5
-_FINGERPRINT_MARGINS = (2.0, 1.3)  # over that distance, and over the one that 99 % keep to
+_USUAL = (0.9, 0.998)  # a limit is the larger of two margins over the distances that such shares keep to
+_MARGINS, _FINGERPRINT_MARGINS = (1.5, 1.1), (2.0, 1.2)
 
 
 @dataclass(frozen=True)
@@ -33,14 +32,12 @@ class PrincipalComponents:
         variances = np.append(variances[-kept:], variances[:-kept].mean())
         return cls(mean, axes[:, -kept:], variances + _NOISE)
 
-    def distance(self, values: np.ndarray) -> float:
-        """Mahalanobis's for a recording's median window, as the root of the mean over the features."""
+    def distances(self, values: np.ndarray) -> np.ndarray:
+        """(1, windows): Mahalanobis's, as the root of the mean over the features."""
         centred = values - self.mean
         along = (centred @ self.axes) ** 2
         rest = np.maximum((centred**2).sum(axis=1) - along.sum(axis=1), 0)
-        return float(
-            np.sqrt(np.median(np.column_stack([along, rest]) @ (1 / self.variances)) / len(self.mean))
-        )
+        return np.sqrt(np.column_stack([along, rest]) @ (1 / self.variances) / len(self.mean))[None]
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,7 @@ class NoveltyDetector:
         columns = np.flatnonzero(features.roles != NoveltyRole.NOISE)
         values = rows.values[:, columns]
         distances = _held_out(rows, values, lambda kept: PrincipalComponents.fit(values[kept]))
-        spread_limit = float(_MARGIN * np.quantile(distances, _USUAL)) + 1e-6
+        spread_limit = _limit(distances, _MARGINS)
         whole = columns, PrincipalComponents.fit(values), spread_limit
         marks = features.fingerprint_columns
         if not len(marks):
@@ -69,18 +66,25 @@ class NoveltyDetector:
         distances = _held_out(
             rows, marked, lambda kept: HarmonicFingerprint.fit(marked[kept], rows.labels[kept])
         )
-        limit = float(max(np.quantile(distances, [_USUAL, 0.99]) * _FINGERPRINT_MARGINS)) + 1e-6
+        limit = _limit(distances, _FINGERPRINT_MARGINS)
         return cls(*whole, marks, HarmonicFingerprint.fit(marked, rows.labels), limit)
 
-    def __call__(self, scaled: np.ndarray, scale: FeatureScale) -> float:
-        """Of one recording's windows; above 1 it is unknown."""
-        novelty = self.spread.distance(scaled[:, self.columns]) / self.limit
-        if self.fingerprint is None:
-            return novelty
-        return max(
-            novelty,
-            self.fingerprint.distance(_fingerprint_rows(scaled, self.marks, scale)) / self.fingerprint_limit,
-        )
+    def __call__(self, scaled: np.ndarray, scale: FeatureScale) -> dict[str, np.ndarray]:
+        """For each check, by what it is of, the distances (ways to be usual, windows) over their limit."""
+        found = {"its features": self.spread.distances(scaled[:, self.columns]) / self.limit}
+        if self.fingerprint:
+            distances = self.fingerprint.distances(_fingerprint_rows(scaled, self.marks, scale))
+            found["its 5th and 7th harmonics"] = distances / self.fingerprint_limit
+        return found
+
+
+def of_recording(distances: np.ndarray) -> float:
+    """That of the median window, by the way in which it is most usual."""
+    return float(np.sqrt(np.median(distances**2, axis=1).min()))
+
+
+def _limit(distances: list[float], margins: tuple[float, float]) -> float:
+    return float(max(np.quantile(distances, _USUAL) * margins)) + 1e-6
 
 
 def _fingerprint_rows(scaled: np.ndarray, marks: np.ndarray, scale: FeatureScale) -> np.ndarray:
@@ -95,6 +99,6 @@ def _held_out(
 ) -> list[float]:
     distances = []
     for held in rows.folds:
-        fitted, own, runs = fit(~held), values[held], rows.run[held]
-        distances += [fitted.distance(own[runs == run]) for run in np.unique(runs)]
+        found, runs = fit(~held).distances(values[held]), rows.run[held]
+        distances += [of_recording(found[:, runs == run]) for run in np.unique(runs)]
     return distances

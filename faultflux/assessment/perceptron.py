@@ -4,7 +4,7 @@ scikit-learn's cannot start from given weights, drop inputs or shrink whole feat
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.special import softmax
@@ -15,11 +15,15 @@ Gradient = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of a loss, from the
 _BATCH = 128
 _RATE = 3e-3
 _FEWEST_STEPS = 200
+_LEAST_SPREAD = 0.01  # of targets whose deviation is about 1
+_SPREAD_WEIGHT = 0.15  # of its loss, against the estimate's
 HIDDEN = (64, 32)  # the widths of the hidden layers
 
 
-def new_layers(features: int, answers: int, rng: np.random.Generator) -> Layers:
-    widths = features, *HIDDEN, answers
+def new_layers(
+    features: int, answers: int, rng: np.random.Generator, hidden: Sequence[int] = HIDDEN
+) -> Layers:
+    widths = features, *hidden, answers
     layers = []
     for inputs, outputs in zip(widths, widths[1:]):
         layers += [rng.normal(0, 1 / math.sqrt(inputs), (inputs, outputs)), np.zeros(outputs)]
@@ -34,8 +38,34 @@ def activations(layers: Layers, inputs: np.ndarray) -> list[np.ndarray]:
     return [*values, values[-1] @ layers[-2] + layers[-1]]
 
 
-def count_steps(rows: int, epochs: int) -> int:
+def count_steps(rows: int, epochs: float) -> int:
     return max(_FEWEST_STEPS, math.ceil(epochs * rows / _BATCH))
+
+
+def with_spread(targets: np.ndarray, softness: float) -> Gradient:
+    """For outputs that are an estimate of each target, then the logarithm of each one's mean error.
+
+    The estimates have Huber's loss, which is linear in errors above `softness`.
+    """
+    targets, count = targets.astype(np.float32), targets.shape[1]
+
+    def gradient(outputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        errors, spreads = outputs[:, :count] - targets[rows], np.exp(np.clip(outputs[:, count:], -9, 5))
+        of_spread = 1 - np.minimum((abs(errors) + _LEAST_SPREAD) / spreads, 5)
+        return np.hstack([np.clip(errors / softness, -1, 1), _SPREAD_WEIGHT * of_spread])
+
+    return gradient
+
+
+def estimate_and_spread(members: Sequence[Layers], inputs: np.ndarray) -> np.ndarray:
+    """(2, n, targets) from perceptrons trained `with_spread`. Where they disagree, the spread is wider."""
+    estimates, spreads = np.split(
+        np.array([activations(layers, inputs)[-1] for layers in members]), 2, axis=2
+    )
+    mean = estimates.mean(axis=0)
+    return np.array(
+        [mean, np.hypot(np.exp(np.clip(spreads, -9, 5).mean(axis=0)), abs(estimates - mean).mean(axis=0))]
+    )
 
 
 def cross_entropy(labels: np.ndarray, classes: int) -> Gradient:

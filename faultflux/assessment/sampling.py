@@ -4,7 +4,7 @@ import numpy as np
 
 from faultflux.datasets.windows import Windows
 
-MOST_WINDOWS = 256  # of one recording, that are assessed
+MOST_WINDOWS = 256  # of one recording, that are assessed at a time
 _MOST_FOLDS = 4
 
 

@@ -1,30 +1,37 @@
 """How well a model's main assessor does on the test runs: calibration, severity, and false unknowns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from faultflux.assessment.assessor import Assessor
+from faultflux.assessment.assessor import Assessment, Assessor
 from faultflux.assessment.calibration import reliability
 from faultflux.assessment.feature_table import severities
-from faultflux.assessment.sampling import MOST_WINDOWS, thin_evenly
+from faultflux.assessment.sampling import MOST_WINDOWS
+from faultflux.datasets.ground_truth import true_severity
 from faultflux.datasets.windows import Windows
 
 
 def score_assessors(tests: Sequence[tuple[Assessor, Windows, np.ndarray]]) -> dict[str, Any]:
     """From each fold's assessor, its test windows, and the model's (windows, classes) for those."""
-    labels, truths, assessments, of_windows = [], [], [], []
+    labels, truths, runs, assessments, of_windows = [], [], [], [], []
     for assessor, windows, probabilities in tests:
         assert assessor.calibration
         of_windows.append(assessor.calibration.of_windows(probabilities))
         stated = severities(windows)
         order = np.argsort(windows.run, kind="stable")
-        for own in np.split(order, np.flatnonzero(np.diff(windows.run[order])) + 1):
-            signals = windows.windowing.by_signal(thin_evenly(windows[own], MOST_WINDOWS).read())
-            assessments.append(assessor.assess(signals, probabilities[own]))
-            labels.append(windows.labels[own[0]])
-            truths.append(stated[own[0]])
+        by_run = np.split(order, np.flatnonzero(np.diff(windows.run[order])) + 1)
+        spread = [own[np.unique(np.linspace(0, len(own) - 1, MOST_WINDOWS).astype(int))] for own in by_run]
+        step = max(1, MOST_WINDOWS // max(map(len, spread)))
+        for batch in (spread[first : first + step] for first in range(0, len(spread), step)):
+            rows = np.concatenate(batch)
+            found = assessor.examine(windows.windowing.by_signal(windows[rows].read()), probabilities[rows])
+            assessments += [assessor.assess(found[windows.run[rows] == windows.run[own[0]]]) for own in batch]
+        firsts = [own[0] for own in by_run]
+        runs += [windows.runs[run] for run in windows.run[firsts]]
+        labels += windows.labels[firsts].tolist()
+        truths += stated[firsts].tolist()
     pooled = np.array([assessment.probabilities for assessment in assessments])
     estimates = np.array([assessment.severities for assessment in assessments])
     swept = any(assessor.severity.members for assessor, _, _ in tests)
@@ -38,8 +45,27 @@ def score_assessors(tests: Sequence[tuple[Assessor, Windows, np.ndarray]]) -> di
         "severity": _severity(tests[0][1].classes, np.array(labels), np.array(truths), estimates, pooled)
         if swept
         else None,
+        "faults": _faults(runs, assessments),
         "unknown_share": float(np.mean([assessment.reason is not None for assessment in assessments])),
     }
+
+
+def _faults(
+    runs: Sequence[Mapping[str, Any]], assessments: Sequence[Assessment]
+) -> dict[str, dict[str, float]]:
+    """For each kind, the mean absolute error by run, and the share of runs whose interval holds the truth."""
+    found = {}
+    for kind in sorted({kind for each in assessments for kind in each.faults}):
+        pairs = [
+            (each.faults[kind], true_severity(run, kind))
+            for each, run in zip(assessments, runs)
+            if kind in each.faults
+        ]
+        found[kind] = {
+            "error": float(np.mean([abs(read.severity - true) for read, true in pairs])),
+            "coverage": float(np.mean([read.low <= true <= read.high for read, true in pairs])),
+        }
+    return found
 
 
 def _severity(

@@ -4,8 +4,13 @@ import argparse
 import dataclasses
 import json
 import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from faultflux.commands.arguments import DEVICE_HELP
+
+if TYPE_CHECKING:
+    from faultflux.diagnose import Diagnosis
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -32,16 +37,31 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         help="take the given rate whatever a file's times and header say",
     )
     add("--device", metavar="NAME", help=DEVICE_HELP)
+    add(
+        "--report",
+        nargs="?",
+        const="diagnosis.html",
+        metavar="PAGE.html",
+        help="also write a page with the intervals, the course in time and the spectrum (default: diagnosis.html)",
+    )
+    add("--force", action="store_true", help="replace that page if it exists")
     add("--json", action="store_true", help="print a list of objects")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from faultflux.diagnose import diagnose
+    from faultflux.report import report_diagnosis
 
     names = "signal", "channels", "sample_rate", "ignore_clock", "device"
     options = {name: getattr(arguments, name) for name in names}
-    diagnoses = diagnose(arguments.model, arguments.files, **options)
+    if arguments.report:
+        diagnoses = report_diagnosis(
+            arguments.model, arguments.files, arguments.report, arguments.force, **options
+        )
+        print(f"wrote {arguments.report}", file=sys.stderr)
+    else:
+        diagnoses = diagnose(arguments.model, arguments.files, **options)
     if any(not one.calibrated and not one.reason for one in diagnoses):
         print(
             "faultflux: the probabilities are not calibrated; the model was not scored on unseen recordings "
@@ -52,10 +72,21 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps([dataclasses.asdict(one) for one in diagnoses]))
         return
     for one in diagnoses:
-        name = one.file if one.run is None else f"{one.file}/{one.run}"
-        if one.reason:
-            print(f"{name}: {one.label}; {one.reason}")
-            continue
-        first, second = sorted(one.probabilities.items(), key=lambda item: -item[1])[:2]
-        severity = "" if one.severity is None else f", severity {one.severity:.3g}"
-        print(f"{name}: {first[0]} {first[1]:.1%}{severity}; then {second[0]} {second[1]:.1%}")
+        print(*_lines(one), sep="\n  ")
+    if hidden := dict.fromkeys(name for one in diagnoses for name in one.cannot_show):
+        print(f"faultflux: these signals cannot show: {', '.join(hidden)}", file=sys.stderr)
+
+
+def _lines(one: "Diagnosis") -> Iterator[str]:
+    name = one.file if one.run is None else f"{one.file}/{one.run}"
+    first, *others = (
+        f"{label} {p:.1%}" for label, p in sorted(one.probabilities.items(), key=lambda item: -item[1])
+    )
+    severity = "" if one.severity is None else f", severity {one.severity:.3g}"
+    then = f"; then {others[0]}" if others else ""
+    yield f"{name}: {one.label}; {one.reason}" if one.reason else f"{name}: {first}{severity}{then}"
+    for kind, fault in one.faults.items():
+        interval = f"{fault.severity:.3f} ({fault.low:.3f} to {fault.high:.3f})"
+        yield f"{kind} {interval}{'' if fault.present else ', as in a healthy motor'}"
+    for stretch in one.stretches if one.changes else ():
+        yield f"{stretch.start:.2f} to {stretch.end:.2f} s: {stretch.label}"

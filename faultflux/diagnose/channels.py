@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from faultflux.datasets.clamp_probes import with_third
+from faultflux.datasets.spectra import THREE_PHASE
 from faultflux.datasets.windows import SignalChannels
 from faultflux.importing.names import sensor_name
 from faultflux.importing.readers.units import SIGNAL_UNITS, convert, spelling
@@ -21,11 +24,25 @@ _NAMES = {
 }
 
 
-def columns_for(part: SignalChannels, names: Sequence[str], keep_order: bool = False) -> list[int] | None:
+Columns = list[int | None]  # None for the one of three phases that had no probe
+
+
+def is_three_phase(part: SignalChannels) -> bool:
+    return part.signal in THREE_PHASE and len(part.channels) == 3
+
+
+def columns_for(part: SignalChannels, names: Sequence[str], keep_order: bool = False) -> Columns | None:
     """The columns that hold `part`'s channels: by name, or else as they stand if they are as many."""
+    spelt = partial(_short, signal=part.signal)
+    if is_three_phase(part) and len(names) == 2:
+        phases = list(map(spelt, part.channels))
+        held = list(map(spelt, names))
+        named = [held.index(phase) if phase in held else None for phase in phases]
+        return named if named.count(None) == 1 else [0, 1, None]
     if keep_order and len(names) == len(part.channels):
         return list(range(len(names)))
-    return matching_columns(part.channels, names, lambda name: _short(name, part.signal))
+    found = matching_columns(part.channels, names, spelt)
+    return None if found is None else list(found)
 
 
 def _short(name: str, signal: str) -> str:
@@ -43,12 +60,21 @@ def in_unit(unit: str, part: SignalChannels) -> float | None:
     return None
 
 
-def taken_as(part: SignalChannels, signal: Signal, columns: Sequence[int]) -> np.ndarray | None:
+def taken_as(part: SignalChannels, signal: Signal, columns: Columns) -> np.ndarray | None:
     """These columns in `part`'s unit, or None if one is of another quantity."""
     units = channel_units(signal.units, signal.channels)
-    factors = [in_unit(units[column], part) for column in columns]
+    first = (columns.index(None) + 1) % 3 if None in columns else 0
+    probed = [column for column in columns[first:] + columns[:first] if column is not None]
+    if None in (factors := [in_unit(units[column], part) for column in probed]):
+        return None
     values = signal.values.reshape(len(signal.values), -1)
-    return None if None in factors else values[:, columns] * np.array(factors, values.dtype)
+    values = values[:, probed] * np.array(factors, np.result_type(values, np.float32))
+    return np.roll(with_third(values), first, axis=1) if None in columns else values
+
+
+def among(columns: Columns, places: Sequence[int]) -> Columns:
+    """Columns of a selection of channels, as those of all the channels."""
+    return [None if column is None else places[column] for column in columns]
 
 
 def recognised(part: SignalChannels, signal: Signal, keep_order: bool) -> np.ndarray | None:
@@ -62,5 +88,5 @@ def recognised(part: SignalChannels, signal: Signal, keep_order: bool) -> np.nda
     ):
         found = np.flatnonzero(tells)
         if columns := columns_for(part, [signal.channels[column] for column in found], keep_order):
-            return taken_as(part, signal, found[columns].tolist())
+            return taken_as(part, signal, among(columns, found.tolist()))
     return None

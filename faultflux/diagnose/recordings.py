@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
@@ -11,55 +10,17 @@ import numpy as np
 from faultflux.argument_types import checked_arguments
 from faultflux.assessment.assessor import Assessment
 from faultflux.datasets.windows import SignalChannels
-from faultflux.diagnose.channels import columns_for, recognised, taken_as
-from faultflux.diagnose.judging import judge
+from faultflux.diagnose.channels import among, columns_for, recognised, taken_as
+from faultflux.diagnose.diagnosis import Diagnosis, diagnosis_of
+from faultflux.diagnose.judging import Judgement, judge
 from faultflux.errors import InputError, suggest
 from faultflux.importing.inputs import find_files, is_dataset, printable
 from faultflux.importing.recording import naming, read_recording
 from faultflux.store.attributes import array_description
 from faultflux.store.channels import chosen_columns
-from faultflux.store.dataset import UNKNOWN, Signal, open_dataset, run_attributes
+from faultflux.store.dataset import Signal, open_dataset, run_attributes
 from faultflux.train.accepted_inputs import AcceptedInput, accepted_inputs
 from faultflux.train.model_folder import TrainedModel, load_model, on_device
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    """What a model says of one recording, or of one run of a dataset.
-
-    Attributes
-    ----------
-    file : str
-        The recording or the dataset.
-    run : str or None
-        The run's name, within a dataset.
-    label : str
-        The likeliest class, or ``"unknown"``.
-    probabilities : dict of str to float
-        By class. They assume that the recording is of one of the model's classes, and are all equal if it
-        could not be classified.
-    severity : float or None
-        In the unit of the training runs' severity. None if the recording is unknown, or if its class was
-        trained without severities.
-    reason : str or None
-        Why it is unknown.
-    novelty : float or None
-        Its distance from the training data, over the limit: above 1 it is unknown. None if not measured.
-    calibrated : bool
-        Whether the probabilities were calibrated on unseen recordings of this kind.
-    signals : tuple of str
-        The signals that were judged.
-    """
-
-    file: str
-    run: str | None
-    label: str
-    probabilities: dict[str, float]
-    severity: float | None
-    reason: str | None
-    novelty: float | None
-    calibrated: bool
-    signals: tuple[str, ...]
 
 
 @checked_arguments
@@ -75,8 +36,8 @@ def diagnose(
 ) -> list[Diagnosis]:
     """Give each recording a class, probabilities and a severity, or call it unknown.
 
-    A recording is resampled to the model's rate, and up to 256 windows of it vote. The probabilities are
-    calibrated by temperature scaling (Guo et al., 2017).
+    A recording is resampled to the model's rate and judged stretch by stretch, without standstill. Two of
+    three phases are enough. The probabilities are calibrated by temperature scaling (Guo et al., 2017).
 
     Parameters
     ----------
@@ -106,10 +67,25 @@ def diagnose(
     InputError
         If a file cannot be read, is shorter than the model needs, or lacks its channels.
     """
-    if isinstance(model, TrainedModel):
-        trained = model if device is None else on_device(model, device)
-    else:
-        trained = load_model(model, device)
+    judged = judged_files(opened(model, device), files, signal, channels, sample_rate, ignore_clock)
+    return [diagnosis for diagnosis, _ in judged]
+
+
+def opened(model: str | Path | TrainedModel, device: str | None) -> TrainedModel:
+    if not isinstance(model, TrainedModel):
+        return load_model(model, device)
+    return model if device is None else on_device(model, device)
+
+
+def judged_files(
+    trained: TrainedModel,
+    files: str | Path | Iterable[str | Path],
+    signal: str | None = None,
+    channels: Sequence[str | int] | None = None,
+    sample_rate: float | None = None,
+    ignore_clock: bool = False,
+) -> Iterator[tuple[Diagnosis, Judgement]]:
+    """As `diagnose`, with what each diagnosis rests on."""
     inputs = accepted_inputs(trained)
     if signal:
         alone = [each.parts[0].signal for each in inputs if len(each.parts) == 1]
@@ -117,18 +93,16 @@ def diagnose(
             hint = suggest(signal, alone) if alone else f"it needs {trained.settings.windowing.signal}"
             raise InputError(f"--signal: the model does not take '{signal}' alone; {hint}")
         inputs = [each for each in inputs if each.signals == {signal}]
-    diagnoses: list[Diagnosis] = []
     for path in find_files([files] if isinstance(files, str | Path) else files, purpose="diagnose"):
         if is_dataset(path):
-            diagnoses += _of_dataset(trained, inputs, path, channels, sample_rate)
+            yield from _of_dataset(trained, inputs, path, channels, sample_rate)
             continue
         recording = read_recording(
             path, channels=channels, sample_rate=sample_rate, ignore_clock=ignore_clock
         )
         with naming(path):
             judged = _of_recording(trained, inputs, recording.signal, recording.sample_rate, bool(channels))
-        diagnoses.append(_diagnosis(trained, path, None, *judged))
-    return diagnoses
+        yield diagnosis_of(trained, printable(str(path)), None, judged), judged
 
 
 def _parts(inputs: Sequence[AcceptedInput]) -> list[SignalChannels]:
@@ -141,23 +115,23 @@ def _signals(inputs: Sequence[AcceptedInput]) -> str:
 
 def _of_recording(
     trained: TrainedModel, inputs: Sequence[AcceptedInput], signal: Signal, rate: float, keep_order: bool
-) -> tuple[Assessment, AcceptedInput]:
+) -> Judgement:
     found = {part.signal: recognised(part, signal, keep_order) for part in _parts(inputs)}
     signals = {name: values for name, values in found.items() if values is not None}
     if any(each.signals <= signals.keys() for each in inputs):
         return judge(trained, signals, rate)
     # Nothing says what the file holds, so it is tried as each signal that has as many channels.
     alone = {each.parts[0]: each for each in inputs if len(each.parts) == 1}
-    assessments = []
+    judgements = []
     for part, accepted in alone.items():
         if columns := columns_for(part, signal.channels, keep_order):
             values = taken_as(part, signal, columns)
             if values is None:
                 reason = f"is in {signal.units}, but the model takes {part.signal} in {part.units}"
-                assessments.append((Assessment(None, reason=reason), accepted))
+                judgements.append(Judgement(Assessment(None, reason=reason), accepted))
             else:
-                assessments.append(judge(trained, {part.signal: values}, rate))
-    if not assessments:
+                judgements.append(judge(trained, {part.signal: values}, rate))
+    if not judgements:
         counts = [f"{len(part.channels)} of {part.signal}" for part in alone or _parts(inputs)]
         taken = (" or " if alone else ", ").join(counts)
         raise InputError(
@@ -166,7 +140,12 @@ def _of_recording(
             "choose them with --channels"
         )
     return min(
-        assessments, key=lambda one: (one[0].probabilities is None, bool(one[0].reason), one[0].novelty or 0)
+        judgements,
+        key=lambda one: (
+            one.assessment.probabilities is None,
+            bool(one.assessment.reason),
+            one.assessment.novelty or 0,
+        ),
     )
 
 
@@ -176,7 +155,7 @@ def _of_dataset(
     path: Path,
     channels: Sequence[str | int] | None,
     sample_rate: float | None,
-) -> Iterator[Diagnosis]:
+) -> Iterator[tuple[Diagnosis, Judgement]]:
     with open_dataset(path) as file:
         if not len(file["runs"]):
             raise InputError(f"{path}: holds no run")
@@ -196,50 +175,28 @@ def _of_dataset(
                     raise InputError(f"is sampled at {rate:g} Hz, but --sample-rate says {sample_rate:g}")
                 if accepted is None:
                     reason = f"holds {', '.join(sorted(held))}, but the model takes {_signals(inputs)}"
-                    judged = Assessment(None, reason=reason), inputs[0]
+                    judged = Judgement(Assessment(None, reason=reason), inputs[0])
                 else:
                     columns = itertools.chain([chosen], itertools.repeat(None))
                     signals = {
                         p.signal: _array(group[p.signal], p, c) for p, c in zip(accepted.parts, columns)
                     }
                     judged = judge(trained, signals, rate)
-            yield _diagnosis(trained, path, name, *judged)
+            yield diagnosis_of(trained, printable(str(path)), name, judged), judged
 
 
 def _array(array: h5py.Dataset, part: SignalChannels, chosen: list[int] | None) -> np.ndarray:
     signal = Signal(array[()].astype(np.float32), *array_description(array))
-    columns = chosen or columns_for(part, signal.channels)
-    if columns is None or len(columns) != len(part.channels):
+    columns = columns_for(
+        part, [signal.channels[each] for each in chosen] if chosen else signal.channels, bool(chosen)
+    )
+    if columns is None or (chosen and len(chosen) > len(columns)):
         raise InputError(
-            f"has {len(columns or signal.channels)} channels of {part.signal}, but the model takes "
+            f"has {len(chosen or signal.channels)} channels of {part.signal}, but the model takes "
             f"{len(part.channels)}; choose them with --channels"
         )
-    if (values := taken_as(part, signal, columns)) is None:
+    if (values := taken_as(part, signal, among(columns, chosen) if chosen else columns)) is None:
         raise InputError(f"its {part.signal} is in {signal.units}, but the model takes {part.units}")
     if not np.isfinite(values).all():
         raise InputError(f"its {part.signal} holds a NaN or an infinity")
     return values
-
-
-def _diagnosis(
-    trained: TrainedModel, path: Path, run: str | None, assessment: Assessment, accepted: AcceptedInput
-) -> Diagnosis:
-    classes = trained.settings.classes
-    weights = (
-        np.ones(len(classes)) if assessment.probabilities is None else assessment.probabilities.astype(float)
-    )
-    likeliest = weights.argmax()
-    severity = (
-        np.nan if assessment.reason or assessment.severities is None else assessment.severities[likeliest]
-    )
-    return Diagnosis(
-        printable(str(path)),
-        run,
-        UNKNOWN if assessment.reason else classes[likeliest],
-        dict(zip(classes, (weights / weights.sum()).tolist())),
-        float(severity) if np.isfinite(severity) else None,
-        assessment.reason,
-        assessment.novelty,
-        assessment.calibrated and not trained.results.get("leaks"),
-        tuple(part.signal for part in accepted.parts) if assessment.probabilities is not None else (),
-    )

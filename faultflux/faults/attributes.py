@@ -14,7 +14,10 @@ from faultflux.fem.machines.parameters import Machine
 
 def fault_attributes(machine: Machine, faults: Sequence[Fault], graded: int) -> dict[str, Any]:
     """Each fault's parameters. The run's `severity` is that of `faults[graded]`."""
-    attributes: dict[str, Any] = {"severity": 0.0}
+    attributes: dict[str, Any] = {
+        "severity": 0.0,
+        "fault_kinds": " ".join(sorted({each.kind for each in faults})),
+    }
     for place, fault in enumerate(faults):
         values, earlier = fault.attributes(machine), sum(other.kind == fault.kind for other in faults[:place])
         attributes |= {_stored_name(fault.kind, earlier, key): value for key, value in values.items()}

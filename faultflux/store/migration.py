@@ -10,6 +10,7 @@ from urllib.parse import quote
 # The attribute that is needed to derive each, beside the run's name.
 DERIVED_FROM = {"grid_point": "label", "speed_values": "speed_profile", "load_values": "load_profile"}
 
+_KINDS = ("demagnetization", "dynamic_eccentricity", "static_eccentricity", "turn_short")  # of 0.2.0
 _NAME = re.compile(r"(?P<stem>.*?(?:_g(?P<grid_point>\d{3,}))?)_m\d{3,}_p(?P<point>\d{2,})")
 _CAPTION = re.compile(r"(?:(?P<kind>ramp|steps) )?(?P<values>.*)", re.DOTALL)
 
@@ -17,6 +18,8 @@ _CAPTION = re.compile(r"(?:(?P<kind>ramp|steps) )?(?P<values>.*)", re.DOTALL)
 def migrated(name: str, attrs: dict[str, Any], generated: bool) -> dict[str, Any]:
     """A run's attributes, with those that an older faultflux did not store. What is stored always holds."""
     derived = _from_name(name, str(attrs.get("label"))) if generated and "point" not in attrs else {}
+    if generated and "fault_kinds" not in attrs and "severity" in attrs:
+        derived["fault_kinds"] = " ".join(kind for kind in _KINDS if kind in attrs)
     for quantity in ("speed", "load"):
         if f"{quantity}_values" not in attrs:
             derived |= _from_caption(quantity, attrs.get(f"{quantity}_profile"))

@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from faultflux.assessment.assessor import Assessor
+from faultflux.assessment.assessor import Assessor, HealthyClass
 from faultflux.assessment.calibration import Calibration
 from faultflux.assessment.envelope import OperatingEnvelope
+from faultflux.assessment.expectation import Expectation
 from faultflux.assessment.feature_table import FeatureScale, FeatureTable
 from faultflux.assessment.fingerprint import HarmonicFingerprint
+from faultflux.assessment.gauge import FaultGauge
 from faultflux.assessment.novelty import NoveltyDetector, PrincipalComponents
 from faultflux.assessment.severity import SeverityRegressor
 from faultflux.datasets.windows import SignalChannels
@@ -28,10 +30,13 @@ _RECORDS: dict[str, type] = {
     "Calibration": Calibration,
     "Classifier": Ensemble,
     "Envelope": OperatingEnvelope,
+    "Expectation": Expectation,
     "Features": DriveFeatures,
     "Fingerprint": HarmonicFingerprint,
+    "Gauge": FaultGauge,
     "Gaussian": PrincipalComponents,
     "Head": Assessor,
+    "Healthy": HealthyClass,
     "Member": EnsembleMember,
     "Novelty": NoveltyDetector,
     "Part": SignalChannels,

@@ -36,5 +36,5 @@ def windows_for_new(
 
 
 def _fusion_window(rate: float, shortest: int) -> int:
-    """0.2 s, within 256 to 8,192 samples, and at most half of the shortest run."""
-    return max(16, min(max(round(0.2 * rate), 256), 8192, shortest // 2))
+    """0.2 s, within 256 to 8,192 samples, and at most two thirds of the shortest run."""
+    return max(16, min(max(round(0.2 * rate), 256), 8192, 2 * shortest // 3))

@@ -34,7 +34,7 @@ from faultflux.train.registry import (
 )
 
 FORMAT = "faultflux-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,15 @@ def describe(results: dict[str, Any]) -> str:
     if severity := results.get("severity"):
         errors = ", ".join(f"{row['label']} {row['error']:.2g}" for row in severity["by_class"])
         lines.append(f"mean error in severity: {severity['error']:.2g} ({errors})")
-    if importances := results["fit"].get("importances"):
+    for kind, row in results.get("faults", {}).items():
+        lines.append(
+            f"{kind}: mean error {row['error']:.2g}; the 90 % interval holds in {row['coverage']:.0%} of runs"
+        )
+    if len(results["classes"]) == 1:
+        lines.append(
+            "with one class, accuracy says nothing: the model tells that class from all else, as unknown"
+        )
+    elif importances := results["fit"].get("importances"):
         lines.append("it rests most on " + "; ".join(row["feature"] for row in importances[:3]))
     confusion = [[label, *row] for label, row in zip(results["classes"], results["by_window"]["confusion"])]
     lines += ["", *_aligned([["true \\ predicted", *results["classes"]], *confusion])]

@@ -129,9 +129,10 @@ def train(
         options = {**base.settings.options, **options}
         windows, start = fine_tuning.windows_for(base, data, hop, signal, channels)
         split = split or fine_tuning.best_split(windows)
-    if len(windows.classes) < 2:
+    if len(windows.classes) < 2 and model != FUSION:
         raise InputError(
-            f"{data}: every run has the label '{windows.classes[0]}'; training needs two classes"
+            f"{data}: every run has the label '{windows.classes[0]}'; {model} needs two classes, and only "
+            "the default model learns from one"
         )
     if folds is None:
         splits = [split_windows(windows, split, hold_out, seed)]

@@ -18,12 +18,13 @@ from faultflux.datasets.detectability.results import (
     Visibility,
     first_to_show,
 )
-from faultflux.datasets.detectability.sampling import healthy_class, sample_runs
+from faultflux.datasets.detectability.sampling import sample_runs
 from faultflux.datasets.detectability.separation import ClassStatistics, class_statistics, error_rate, shifts
 from faultflux.datasets.detectability.signature import sweep_signature
 from faultflux.datasets.detectability.spectral_lines import LineTable, SpectralLines, read_line_table
+from faultflux.datasets.ground_truth import healthy_class
 from faultflux.errors import InputError, suggest
-from faultflux.store.dataset import open_dataset
+from faultflux.store.dataset import open_dataset, stored_study
 
 _SECOND_TRY = 0.05  # the error that phases must beat; two tries at INSEPARABLE would double the luck
 _MOST_SEVERITIES = 24
@@ -100,7 +101,7 @@ def _read(
             table = read_line_table(file, sample_runs(file, runs, severities), signals)
         except (LookupError, OSError, JSONDecodeError) as error:
             raise InputError(f"{path}: is damaged ({error})") from None
-        return table, healthy_class(file, list(dict.fromkeys(table.label.tolist())))
+        return table, healthy_class(stored_study(file), list(dict.fromkeys(table.label.tolist())))
 
 
 def _columns(parts: Sequence[SpectralLines]) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 import h5py
 import numpy as np
 
+from faultflux.datasets.ground_truth import sounds_healthy
 from faultflux.store.attributes import members, text_attribute
 from faultflux.store.dataset import stored_study
 from faultflux.store.index import RunKey, run_index
@@ -16,7 +17,6 @@ MOST_CLASSES = 40
 MOST_FOLDS = 12
 _ENOUGH_MOTORS = 8  # operating points are given up before motors are
 _MOST_LABELS_READ = 4000  # of recordings, whose names say nothing
-_HEALTHY = re.compile(r"he|hc|h|ok|good|normal|baseline|no[ _-]?fault|health.*", re.IGNORECASE)
 
 Item = TypeVar("Item")
 
@@ -40,13 +40,6 @@ def sample_runs(file: h5py.File, most_runs: int, most_severities: int = 1) -> li
     if index := run_index(file):
         return _generated(file, index, most_runs, most_severities)
     return _recorded(file, sorted(name.decode() for name in members(file["runs"].id)), most_runs)
-
-
-def healthy_class(file: h5py.File, labels: Sequence[str]) -> str | None:
-    """The study's first class without a fault, or the first recordings' label that says so."""
-    if classes := stored_study(file).get("classes", {}):
-        return next((label for label, faults in classes.items() if not faults and label in labels), None)
-    return next(filter(_HEALTHY.fullmatch, labels), None)
 
 
 def _text(runs: h5py.h5g.GroupID, name: str, key: bytes) -> str:
@@ -86,7 +79,7 @@ def _recorded(file: h5py.File, names: list[str], most_runs: int) -> list[Sampled
     runs, by_label = file["runs"].id, defaultdict(list)
     for index in np.sort(np.random.default_rng(0).permutation(len(names))[:_MOST_LABELS_READ]):
         by_label[_text(runs, names[index], b"label")].append(names[index])
-    labels = sorted(by_label, key=lambda label: not _HEALTHY.fullmatch(label))[:MOST_CLASSES]
+    labels = sorted(by_label, key=lambda label: not sounds_healthy(label))[:MOST_CLASSES]
     motors: dict[str, int] = {}
     sampled = []
     for label in labels:

@@ -13,6 +13,7 @@ from faultflux.assessment.features import NoveltyRole
 from faultflux.train.features.group import FeatureGroup
 
 TINY = 1e-20
+LEVEL_GROUPS = 4  # that `band_features` gives first
 _MOST_BANDS = 96  # of a channel
 _BAND_BUDGET = 768  # of all channels together
 _MOST_PAIRS = 6

@@ -1,25 +1,30 @@
 """Windows of measurable signals to named features; docs/fusion.md lists them.
 
 No feature depends on where a window starts. Orders are per revolution, and signed as in the space vector.
-Stored models hold weights for exactly these features, so a change needs a new model format.
+Stored models hold weights for exactly these features, so a change gets a name among the `additions`.
 """
 
 import functools
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
 
-from faultflux.assessment.features import SHAFT, NoveltyRole, Signals
+from faultflux.assessment.features import SHAFT, NoveltyRole, Signals, Topic
+from faultflux.datasets.clamp_probes import matched
 from faultflux.datasets.spectra import space_vector
 from faultflux.datasets.windows import SignalChannels
-from faultflux.train.features.bands import TINY, band_features, power
-from faultflux.train.features.group import FeatureGroup
+from faultflux.train.features.bands import LEVEL_GROUPS, TINY, band_features, power
+from faultflux.train.features.group import FeatureGroup, real_and_imaginary
+from faultflux.train.features.harmonics import HIGHEST, harmonic_phases
 from faultflux.train.features.order_tracking import phasors, smooth_angle, track_angle, trend, unit_phasor
 
 ELECTRICAL = ("voltage", "current")  # the first that is there sets the phase; a voltage is never 0
 MOST_POLE_PAIRS = 64
+MATCHED_PROBES, HARMONIC_PHASES, RIPPLE_LEVELS = "matched probes", "harmonic phases", "ripple levels alone"
+_HIGHEST_ORDER = 96  # from the fundamental, unless the pole pairs need more
 _LOCKED = (-6, -4, -3, -2, -1, 1, 2, 3, 4, 6)  # harmonics of the supply, counted from the fundamental
 _MOST_TRACKED_CHANNELS = 8  # of a signal that is not three-phase
 _BATCH_SAMPLES = 1 << 16  # keeps the tables of `phasors` in the processor's cache
@@ -34,6 +39,7 @@ class DriveFeatures:
     sample_rate: float  # Hz
     top: float  # Hz; nothing above it is used
     pole_pairs: int
+    additions: tuple[str, ...] = ()  # by name; models of format 2 have none
 
     def __call__(self, signals: Signals) -> np.ndarray:
         """(n, features), from the first `length` samples of each window."""
@@ -49,10 +55,28 @@ class DriveFeatures:
         return np.concatenate(rows).astype(np.float32)
 
     @property
+    def matches_probes(self) -> bool:
+        phases = any(part.signal == "current" and len(part.channels) == 3 for part in self.parts)
+        return phases and MATCHED_PROBES in self.additions
+
+    @functools.cached_property
     def names(self) -> list[str]:
         return [name for group in self._outline for name in group.names]
 
-    @property
+    @functools.cached_property
+    def topics(self) -> np.ndarray:
+        return np.concatenate([np.broadcast_to(group.topic, len(group.names)) for group in self._outline])
+
+    def lines_of(self, signal: str) -> dict[int, int]:
+        """By its column, the order of each line's size in a signal of three phases."""
+        first = 0
+        for group in self._outline:
+            if group.spectrum_of == signal:
+                return dict(enumerate(group.orders, first))
+            first += len(group.names)
+        return {}
+
+    @functools.cached_property
     def roles(self) -> np.ndarray:
         return np.repeat(
             [group.role for group in self._outline], [len(group.names) for group in self._outline]
@@ -79,6 +103,9 @@ class DriveFeatures:
 
     def _groups(self, signals: Signals) -> Iterator[FeatureGroup]:
         values = {part.signal: signals[part.signal][..., : self.length] for part in self.parts}
+        if self.matches_probes:
+            yield _probe_evidence(values["current"])
+            values["current"] = matched(values["current"], self.sample_rate, self.top)
         vectors = {name: _vector(values[name]) for name in ELECTRICAL if name in values}
         labels = {
             part.signal: [part.signal]
@@ -116,35 +143,49 @@ class DriveFeatures:
         vectors = {name: np.where(direction < 0, vector.conj(), vector) for name, vector in vectors.items()}
         steps = np.diff(supply) * rate / (2 * np.pi)
         frequency = steps.mean(axis=-1) + 1e-3  # Hz, electrical
-        yield FeatureGroup(["supply frequency"], frequency, NoveltyRole.SIZE, operating_point=True)
+        yield FeatureGroup(
+            ["supply frequency"], frequency, NoveltyRole.SIZE, operating_point=True, topic=Topic.DUTY
+        )
         yield FeatureGroup(["direction"], direction)
-        yield FeatureGroup(["acceleration"], (steps[:, -1] - steps[:, 0]) * rate / self.length)
+        yield FeatureGroup(
+            ["acceleration"], (steps[:, -1] - steps[:, 0]) * rate / self.length, topic=Topic.DUTY
+        )
 
         frame = unit_phasor(-supply)
         fundamentals = {name: (vector * frame).mean(axis=-1) + TINY for name, vector in vectors.items()}
         load = "current" if "current" in vectors else "voltage"
         for name, fundamental in fundamentals.items():
+            topic = Topic.DUTY if name == load else Topic.OTHER
             yield FeatureGroup(
-                [f"{name}: fundamental"], abs(fundamental), NoveltyRole.SIZE, operating_point=name == load
+                [f"{name}: fundamental"],
+                abs(fundamental),
+                NoveltyRole.SIZE,
+                operating_point=name == load,
+                topic=topic,
             )
             if encoder is not None:
-                yield _real_and_imaginary(
+                yield real_and_imaginary(
                     [f"{name}: fundamental against the encoder"],
                     fundamental[:, None] / abs(fundamental[:, None]),
+                    topic=topic,
                 )
         if "voltage" in vectors:
             yield FeatureGroup(
-                ["voltage: flux linkage"], abs(fundamentals["voltage"]) / (2 * np.pi * frequency)
+                ["voltage: flux linkage"],
+                abs(fundamentals["voltage"]) / (2 * np.pi * frequency),
+                topic=Topic.FLUX,
             )
         if len(vectors) > 1:
             lag = np.angle(fundamentals["current"] / fundamentals["voltage"])
-            yield _real_and_imaginary(["current against voltage"], unit_phasor(lag[:, None]))
+            yield real_and_imaginary(["current against voltage"], unit_phasor(lag[:, None]))
         if vectors:
             supply = supply + np.angle(next(iter(fundamentals.values())))[:, None]
             frame = unit_phasor(-supply)
 
         ripples = {name: self._ripple(vector, frame) for name, vector in vectors.items()}
-        most = max(2 * pairs + 2, int(np.clip(8 * pairs, 16, 48)))
+        most = near = _near_orders(pairs)
+        if HARMONIC_PHASES in self.additions:
+            most = max(near, min(HIGHEST * pairs, _HIGHEST_ORDER))
         offsets = np.arange(-most, most + 1)
         allowed = (abs(offsets) + pairs) * frequency[:, None] / pairs <= self.top
         allowed |= (offsets < 0) & (abs(offsets + pairs) * frequency[:, None] / pairs <= self.top)
@@ -155,7 +196,8 @@ class DriveFeatures:
             yield from self._three_phase(name, line, ripple)
         for name, line in zip(real, lines[len(ripples) :]):
             yield FeatureGroup(
-                [f"{name}: order {order}" for order in range(1, most + 1)], abs(line[:, most + 1 :])
+                [f"{name}: order {order}" for order in range(1, near + 1)],
+                abs(line[:, most + 1 : most + 1 + near]),
             )
 
     def _ripple(self, vector: np.ndarray, frame: np.ndarray) -> np.ndarray:
@@ -168,25 +210,49 @@ class DriveFeatures:
         pairs, most = self.pole_pairs, line.shape[1] // 2
         offsets = np.r_[-most:0, 1 : most + 1]
         orders = (pairs + offsets).tolist()
+        topics = np.where(offsets % (6 * pairs), Topic.LINE, Topic.HARMONIC).tolist()
         yield FeatureGroup(
-            [f"{name}: order {order}" for order in orders], abs(line[:, most + offsets]), orders=orders
+            [f"{name}: order {order}" for order in orders],
+            abs(line[:, most + offsets]),
+            orders=orders,
+            topic=topics,
+            spectrum_of=name,
         )
+        if HARMONIC_PHASES in self.additions:
+            yield from harmonic_phases(name, line, pairs)
+        near = _near_orders(pairs)
+        line, most = line[:, most - near : most + near + 1], near
         # A fault's position turns the two sidebands opposite ways, so their product does not depend on it.
         upper, lower = line[:, most + 1 :], line[:, most - 1 :: -1]
         sidebands = [f"{name}: orders {pairs - offset} and {pairs + offset}" for offset in range(1, most + 1)]
         yield from _as_noise(
-            [_real_and_imaginary(sidebands, upper * lower / (power(upper) + power(lower) + TINY))]
+            [real_and_imaginary(sidebands, upper * lower / (power(upper) + power(lower) + TINY))]
         )
         locked = np.array([pairs * harmonic for harmonic in _LOCKED if abs(pairs * harmonic) <= most])
-        harmonics = _real_and_imaginary(
+        harmonics = real_and_imaginary(
             [f"{name}: order {pairs + offset}" for offset in locked], line[:, most + locked]
         )
-        yield harmonics._replace(orders=np.repeat(pairs + locked, 2).tolist())
+        topics = np.where(locked % (6 * pairs), Topic.OTHER, Topic.HARMONIC).repeat(2).tolist()
+        yield harmonics._replace(orders=np.repeat(pairs + locked, 2).tolist(), topic=topics)
         axes = [f"{name} along the fundamental", f"{name} across the fundamental"]
         along = np.stack([ripple.real, ripple.imag], axis=1)
+        groups = band_features(axes, along, self.sample_rate, self.top / self.sample_rate, bands=20)
         yield from _as_noise(
-            band_features(axes, along, self.sample_rate, self.top / self.sample_rate, bands=20)
+            itertools.islice(groups, LEVEL_GROUPS if RIPPLE_LEVELS in self.additions else None)
         )
+
+
+def _near_orders(pairs: int) -> int:
+    """On either side of the fundamental, those that have every kind of feature."""
+    return max(2 * pairs + 2, int(np.clip(8 * pairs, 16, 48)))
+
+
+def _probe_evidence(currents: np.ndarray) -> FeatureGroup:
+    """The phases' sum shows how they were measured. It is 0 with two probes, which cannot be matched."""
+    total, size = currents.sum(axis=1), currents.std(axis=-1).mean(axis=1) + TINY
+    shares = np.column_stack([total.std(axis=-1), np.diff(total, 2).std(axis=-1)]) / size[:, None]
+    names = ["current: sum of the phases", "current: noise in that sum"]
+    return FeatureGroup(names, np.log1p(1e3 * shares), NoveltyRole.NOISE, topic=Topic.DUTY)
 
 
 def _vector(phases: np.ndarray) -> np.ndarray:
@@ -199,11 +265,6 @@ def _vector(phases: np.ndarray) -> np.ndarray:
 
 def _as_noise(groups: Iterable[FeatureGroup]) -> Iterator[FeatureGroup]:
     return (group._replace(role=NoveltyRole.NOISE) for group in groups)
-
-
-def _real_and_imaginary(names: list[str], values: np.ndarray) -> FeatureGroup:
-    named = [f"{name}, {part}" for name in names for part in ("in phase", "in quadrature")]
-    return FeatureGroup(named, np.stack([values.real, values.imag], axis=-1))
 
 
 def count_pole_pairs(signals: Signals) -> int:

@@ -6,7 +6,14 @@ from faultflux.assessment.sampling import thin_evenly
 from faultflux.datasets.resampling import FLAT, flat_band
 from faultflux.datasets.signals import MAIN_SIGNALS
 from faultflux.datasets.windows import Windows
-from faultflux.train.features.extractor import MOST_POLE_PAIRS, DriveFeatures, count_pole_pairs
+from faultflux.train.features.extractor import (
+    ADDITIONS,
+    ELECTRICAL,
+    MATCHED_PROBES,
+    MOST_POLE_PAIRS,
+    DriveFeatures,
+    count_pole_pairs,
+)
 
 _SLOWER = (4, 10)  # a recording may be sampled this many times slower than the training data
 _SHORTER = 4  # or be this many times shorter than a window
@@ -20,14 +27,20 @@ def main_features(windows: Windows, pole_pairs: int = 0) -> DriveFeatures:
     pairs = pole_pairs or min(poles // 2, MOST_POLE_PAIRS)
     pairs = pairs or count_pole_pairs(cut.by_signal(thin_evenly(windows, 32).read()))
     top = flat_band(cut.bandwidth) if cut.bandwidth else FLAT * cut.sample_rate
-    return DriveFeatures(tuple(cut.signals.values()), cut.length, cut.sample_rate, top, pairs)
+    # Only simulated lines are known to sum to zero; in a recording, their sum may be the fault.
+    additions = tuple(
+        name for name in ADDITIONS if name != MATCHED_PROBES or "drive" in (windows.study or {})
+    )
+    return DriveFeatures(tuple(cut.signals.values()), cut.length, cut.sample_rate, top, pairs, additions)
 
 
 def spare_features(main: DriveFeatures, shorter: bool = True) -> list[DriveFeatures]:
     """For recordings with fewer signals, for those sampled slower, and with `shorter` for short ones."""
     alone = [(part,) for part in main.parts if part.signal in MAIN_SIGNALS or len(main.parts) == 1]
     drive = tuple(part for part in main.parts if part.signal in ("current", "voltage", "angle", "speed"))
-    subsets = dict.fromkeys(parts for parts in (drive, *alone) if parts and parts != main.parts)
+    electrical = tuple(part for part in main.parts if part.signal in ELECTRICAL)
+    electrical = electrical if len(electrical) > 1 else ()
+    subsets = dict.fromkeys(parts for parts in (drive, electrical, *alone) if parts and parts != main.parts)
     spare = [dataclasses.replace(main, parts=parts) for parts in subsets]
     for parts in alone:
         lesser = [dataclasses.replace(main, parts=parts, top=main.top / factor) for factor in _SLOWER]

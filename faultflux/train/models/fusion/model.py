@@ -1,19 +1,20 @@
 """`--model fusion`. All that it learns is in its assessors, which the model's folder keeps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, cpu_count, delayed
 
 from faultflux.assessment.assessor import Assessor
-from faultflux.assessment.fitting import EPOCHS, MOST_ROWS, read_table
+from faultflux.assessment.fitting import EPOCHS, MOST_ROWS
 from faultflux.errors import InputError
 from faultflux.progress import ProgressBar
 from faultflux.train.features.extractor import MOST_POLE_PAIRS, DriveFeatures
 from faultflux.train.features.variants import main_features, spare_features
 from faultflux.train.models.fusion.ensemble import Ensemble
-from faultflux.train.models.fusion.fitting import MOST_MAIN_ROWS, fit_with_classifier
+from faultflux.train.models.fusion.fitting import MOST_MAIN_ROWS, fit_head
 from faultflux.train.models.fusion.transfer import fine_tuned_assessor
 from faultflux.train.options import require_flag, require_whole
 from faultflux.train.registry import ASSESSOR_FILE, FUSION, Settings, TrainingTask
@@ -45,7 +46,7 @@ class FusionModel:
             base, classes = job.start.assessors[0], job.start.settings.classes
             fitted = [fine_tuned_assessor(base, classes, job, self.epochs, rng)]
         else:
-            fitted = list(self._fit_afresh(job, rng))
+            fitted = self._fit_afresh(job, rng)
         self.assessors, (record, *spare) = zip(*fitted)
         main = self.assessors[0].features
         assert isinstance(main, DriveFeatures)
@@ -57,22 +58,26 @@ class FusionModel:
 
     def _fit_afresh(
         self, job: TrainingTask, rng: np.random.Generator
-    ) -> Iterator[tuple[Assessor, dict[str, Any]]]:
+    ) -> list[tuple[Assessor, dict[str, Any]]]:
         main, known = main_features(job.train, self.pole_pairs), job.train.joined(job.validation)
         variants = [main, *spare_features(main) * self.spare_heads]
-        for features in ProgressBar("training", " heads", job.progress, variants, leave=False):
-            most = MOST_MAIN_ROWS if features is main else MOST_ROWS
-            rows, envelope = read_table(features, known, job.by, most, rng)
-            scale, rows = rows.scaled()
-            yield fit_with_classifier(
-                features, scale, rows, envelope, len(known.classes), self.epochs, rng, {}
-            )
+        sizes = [
+            MOST_MAIN_ROWS if (each.length, each.top) == (main.length, main.top) else MOST_ROWS
+            for each in variants
+        ]
+        workers = min(cpu_count(), len(variants)) if len(known) > MOST_ROWS else 1
+        heads = Parallel(workers, return_as="generator")(
+            delayed(fit_head)(features, known, job.by, most, self.epochs, own)
+            for features, most, own in zip(variants, sizes, rng.spawn(len(variants)))
+        )
+        return list(ProgressBar("training", " heads", job.progress, heads, total=len(variants), leave=False))
 
     def _importances(self) -> list[dict[str, Any]]:
         assessor = self.assessors[0]
         assert isinstance(assessor.classifier, Ensemble) and assessor.memory
         rows = assessor.memory
-        shares = assessor.classifier.importances(rows.with_values(rows.values.astype(np.float32)))
+        gauge = assessor.gauge.members if assessor.gauge else ()
+        shares = assessor.classifier.importances(rows.with_values(rows.values.astype(np.float32)), gauge)
         names = assessor.features.names
         return [
             {"feature": names[k], "importance": float(shares[k])}
@@ -82,8 +87,8 @@ class FusionModel:
     def predict_proba(self, windows: np.ndarray) -> np.ndarray:
         assessor = self.assessors[0]
         assert assessor.classifier
-        values = assessor.features(self.settings.windowing.by_signal(windows))
-        return assessor.classifier(assessor.scale(values))
+        scaled = assessor.scale(assessor.features(self.settings.windowing.by_signal(windows)))
+        return assessor.classifier(scaled, assessor.readings(scaled))
 
     def save(self, folder: Path) -> None:
         """It has no file but that of its assessors."""

@@ -8,11 +8,13 @@ import numpy as np
 
 from faultflux.assessment.assessor import Assessor
 from faultflux.assessment.feature_table import ALWAYS_TRAINED, FeatureScale, FeatureTable
-from faultflux.assessment.fitting import read_table
+from faultflux.assessment.fitting import healthy_rows, read_table
+from faultflux.assessment.novelty import NoveltyDetector
 from faultflux.assessment.perceptron import Layers
+from faultflux.assessment.severity import SeverityRegressor
 from faultflux.train.features.extractor import DriveFeatures
-from faultflux.train.models.fusion.ensemble import DISCRIMINANT, Ensemble
-from faultflux.train.models.fusion.fitting import MOST_MAIN_ROWS, fit_with_classifier
+from faultflux.train.models.fusion.ensemble import PERCEPTRONS, Ensemble
+from faultflux.train.models.fusion.fitting import MOST_MAIN_ROWS, with_classifier
 from faultflux.train.registry import TrainingTask
 
 
@@ -24,7 +26,9 @@ def fine_tuned_assessor(
     assert isinstance(base.features, DriveFeatures)
     classes = job.train.classes
     features = dataclasses.replace(base.features, parts=tuple(job.train.windowing.signals.values()))
-    rows, envelope = read_table(features, job.train.joined(job.validation), job.by, MOST_MAIN_ROWS, rng)
+    rows, truth, envelope = read_table(
+        features, job.train.joined(job.validation), job.by, MOST_MAIN_ROWS, rng
+    )
     place = np.array([classes.index(name) if name in classes else -1 for name in base_classes])
     if place.max() < 0:  # another task: only the hidden layers carry over
         scale, rows = rows.scaled()
@@ -43,14 +47,17 @@ def fine_tuned_assessor(
     start = {
         m.kind: _for_classes(m.layers, place, len(classes))
         for m in base.classifier.members
-        if m.kind != DISCRIMINANT
+        if m.kind in PERCEPTRONS
     }
-    assessor, record = fit_with_classifier(features, scale, rows, envelope, len(classes), epochs, rng, start)
     # A few recordings show too little of how far a known one may lie, and of their machine's harmonics.
-    novelty = dataclasses.replace(
-        assessor.novelty, limit=max(assessor.novelty.limit, base.novelty.limit), fingerprint=None
+    novelty = NoveltyDetector.fit(rows, features, scale)
+    novelty = dataclasses.replace(novelty, limit=max(novelty.limit, base.novelty.limit), fingerprint=None)
+    severity = SeverityRegressor.fit(rows, len(classes), epochs, rng)
+    healthy = int(place[base.healthy.place]) if base.healthy and place.max() >= 0 else truth.healthy
+    assessor = Assessor(
+        features, scale, novelty, envelope, severity, None, healthy=healthy_rows(rows, healthy)
     )
-    return dataclasses.replace(assessor, novelty=novelty), record
+    return with_classifier(assessor, rows, rows.values[:, :0], len(classes), epochs, rng, start)
 
 
 def _aligned(scale: FeatureScale, rows: FeatureTable, memory: FeatureTable) -> FeatureScale:
