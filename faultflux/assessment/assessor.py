@@ -81,10 +81,8 @@ class Assessor:
     envelope: OperatingEnvelope
     severity: SeverityRegressor
     calibration: Calibration | None
-    # Only for a model that classifies these very features:
-    classifier: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = (
-        None  # of scaled features and readings
-    )
+    # Only for a model that classifies these very features, from them and the gauge's readings:
+    classifier: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     memory: FeatureTable | None = None  # some training rows, for fine-tuning
     # Only where the training data allowed them:
     healthy: HealthyClass | None = None

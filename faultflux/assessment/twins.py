@@ -1,8 +1,8 @@
 """Windows of one simulated motor at one instant in several classes, and the cases that lie between them.
 
 A motor is the same in every class, so the step from its healthy window to a faulty twin is the fault alone.
-Small faults add up, and mostly in features of their own. So two such steps stand for a motor with both faults,
-and a point between two severities for one in between. Only estimates of severity are trained on these.
+Small faults add up, and mostly in features of their own. So two such steps stand for a motor with both
+faults, and a point between two severities for one in between. Only estimates of severity train on these.
 """
 
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ class FaultTruth:
 def in_between(
     values: np.ndarray, truth: FaultTruth, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Further rows from these unscaled features: their values, their severities, and the row each came from."""
+    """Further rows from these unscaled features: their values, severities, and the row each came from."""
     faulty = np.any(truth.given, axis=1)
     order = np.argsort(truth.twin, kind="stable")
     sizes = np.bincount(truth.twin)

@@ -42,7 +42,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         nargs="?",
         const="diagnosis.html",
         metavar="PAGE.html",
-        help="also write a page with the intervals, the course in time and the spectrum (default: diagnosis.html)",
+        help="also write a page with intervals, course in time and spectrum (default: diagnosis.html)",
     )
     add("--force", action="store_true", help="replace that page if it exists")
     add("--json", action="store_true", help="print a list of objects")

@@ -1,4 +1,4 @@
-"""Three phases as outside probes record them: undoing the probes' errors, and drawing such errors to train on.
+"""Three phases as outside probes record them: undoing the probes' errors, and drawing some to train on.
 
 All of it rests on one law: the three lines of a motor sum to zero.
 """

@@ -24,14 +24,9 @@ def fault_kinds(run: Mapping[str, Any]) -> list[str]:
 
 
 def true_severity(run: Mapping[str, Any], kind: str) -> float:
-    """An eccentricity is the total, with the built-in share. Of several faults of a kind, the largest counts."""
+    """An eccentricity is the total, with the built-in share. Of several faults of one kind, the largest."""
     if total := run.get(f"total_{kind}"):
         return total[0]
-    return (
-        max(
-            (value for key, value in run.items() if re.fullmatch(rf"{re.escape(kind)}(_\d)?", key)),
-            default=0.0,
-        )
-        if kind in run
-        else 0.0
-    )
+    if kind not in run:
+        return 0.0
+    return max(value for key, value in run.items() if re.fullmatch(rf"{re.escape(kind)}(_\d)?", key))

@@ -1,4 +1,4 @@
-"""One recording's signals to a verdict: the accepted input that suits it, resampling, windows and stretches."""
+"""One recording's signals to a verdict: the input that suits it, resampling, windows and stretches."""
 
 import itertools
 from collections.abc import Mapping

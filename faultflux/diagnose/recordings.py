@@ -169,7 +169,7 @@ def _of_dataset(
                 chosen = chosen_columns(channels, names, str(path))
             with naming(f"{path}: run '{name}'"):
                 rate = run_attributes(file, name, ["sample_rate"]).get("sample_rate")
-                if not isinstance(rate, int | float) or not np.inf > 0:
+                if not isinstance(rate, int | float) or not 0 < rate < np.inf:
                     raise InputError("needs a positive sample_rate")
                 if sample_rate is not None and not np.isclose(rate, sample_rate, rtol=1e-3):
                     raise InputError(f"is sampled at {rate:g} Hz, but --sample-rate says {sample_rate:g}")

@@ -28,7 +28,8 @@ class Shown(NamedTuple):
 def diagnosis_page(
     trained: TrainedModel, judged: Iterable[tuple[Diagnosis, Judgement]]
 ) -> tuple[str, list[Diagnosis]]:
-    diagnoses, shown = [], []
+    diagnoses: list[Diagnosis] = []
+    shown: list[Shown] = []
     for diagnosis, judgement in judged:
         diagnoses.append(diagnosis)
         if len(shown) < MOST_IN_FULL:

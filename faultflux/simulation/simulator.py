@@ -34,9 +34,10 @@ class Simulated(NamedTuple):
 class Simulator:
     """Runs one setup. Its runs have the motor's map in common, which grows as they need it."""
 
-    def __init__(self, setup: MotorSetup) -> None:
+    def __init__(self, setup: MotorSetup, least_settling_time: float = 0.0) -> None:
         self.setup = setup
-        self._time = time = timeline(setup, commission(setup.nominal).settling_time)
+        self._settling_time = max(commission(setup.nominal).settling_time, least_settling_time)
+        self._time = time = timeline(setup, self._settling_time)
         self._states = {  # by PWM period
             time.settled + round(onset * setup.control.pwm_frequency) if math.isfinite(onset) else 0: state
             for onset, state in setup.history().items()
@@ -75,7 +76,7 @@ class Simulator:
         """
         setup, time = self.setup, self._time
         if control_law and not setup.direct and is_too_slow(setup.nominal, point.lowest_speed):
-            return Simulator(setup._replace(direct=True)).run(point, random, control_law)
+            return Simulator(setup._replace(direct=True), self._settling_time).run(point, random, control_law)
         stages = self.stages(point)
         if control_law is None:
             needed_currents(setup, stages[0].drive, point)

@@ -16,6 +16,7 @@ from faultflux.studies.fleet import as_pair, draw_motor
 from faultflux.studies.study import Study
 
 BATCH_SAMPLES = 500_000  # simulated in one batch, which bounds a worker's memory
+OWN_SETTLING_TIME = 0.3  # s, at least, for a user's controller, which starts with empty integrators
 
 
 class Batch(NamedTuple):
@@ -64,7 +65,7 @@ def draw_batch(study: Study, batch: Batch) -> DrawnBatch:
 def run_batch(study: Study, batch: Batch) -> list[Run]:
     """Simulate a batch. A run that fails has no signals, and the reason among its attributes."""
     (variant, motor, _), drawn = batch, draw_batch(study, batch)
-    simulator, runs = Simulator(drawn.setup), []
+    simulator, runs = Simulator(drawn.setup, OWN_SETTLING_TIME if study.controller else 0.0), []
     for place, point in drawn.points.items():
         attributes = drawn.attributes | _point_attributes(point) | {"point": place}
         random = stream(study.keys.seed, motor, variant.label, variant.grid_point, place)

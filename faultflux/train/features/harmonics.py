@@ -1,4 +1,4 @@
-"""The phases of a space vector's harmonics, which tell a fault's own size from the gain that a drive gives it.
+"""The phases of a space vector's harmonics, which tell a fault's own size from the gain of a drive.
 
 The current loop scales and delays each line by its frequency. A fault that stands still in the stator has
 several lines, so their phases against each other show what the loop did. Harmonics are counted from the

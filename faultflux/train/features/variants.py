@@ -7,10 +7,11 @@ from faultflux.datasets.resampling import FLAT, flat_band
 from faultflux.datasets.signals import MAIN_SIGNALS
 from faultflux.datasets.windows import Windows
 from faultflux.train.features.extractor import (
-    ADDITIONS,
     ELECTRICAL,
+    HARMONIC_PHASES,
     MATCHED_PROBES,
     MOST_POLE_PAIRS,
+    RIPPLE_LEVELS,
     DriveFeatures,
     count_pole_pairs,
 )
@@ -28,9 +29,8 @@ def main_features(windows: Windows, pole_pairs: int = 0) -> DriveFeatures:
     pairs = pairs or count_pole_pairs(cut.by_signal(thin_evenly(windows, 32).read()))
     top = flat_band(cut.bandwidth) if cut.bandwidth else FLAT * cut.sample_rate
     # Only simulated lines are known to sum to zero; in a recording, their sum may be the fault.
-    additions = tuple(
-        name for name in ADDITIONS if name != MATCHED_PROBES or "drive" in (windows.study or {})
-    )
+    simulated = "drive" in (windows.study or {})
+    additions = (HARMONIC_PHASES, MATCHED_PROBES, RIPPLE_LEVELS) if simulated else (HARMONIC_PHASES,)
     return DriveFeatures(tuple(cut.signals.values()), cut.length, cut.sample_rate, top, pairs, additions)
 
 

@@ -28,9 +28,7 @@ PERCEPTRONS: dict[str, dict[str, float]] = {
     "sparse perceptron": {"sparsity": 3e-2},
 }
 DISCRIMINANT = "discriminant"
-BEST_LINES = (
-    "discriminant of few features"  # classes that differ by little, but by far more than their scatter
-)
+BEST_LINES = "discriminant of few features"  # for classes that lie close, but scatter far less
 BY_SEVERITY = "by severity"  # a small perceptron on a gauge's readings
 _SHRINKAGE = 0.05  # added to the diagonal of the features' covariance
 _LINES_IN_A_CLASS = 0.5  # features of `BEST_LINES`
@@ -121,7 +119,7 @@ def _of_best_lines(rows: FeatureTable, classes: int) -> Layers:
 
 
 def _blend(evidence: np.ndarray, labels: np.ndarray, runs: int) -> tuple[np.ndarray, np.ndarray]:
-    """Weights and shares. They follow Brier's score softly, unless there are runs enough to rank the kinds."""
+    """Weights and shares. They follow Brier's score, the more sharply the more runs there are."""
     sharpness = np.array([fit_sharpness(one, labels, len(labels)) for one in evidence])
     misses = softmax(sharpness[:, None, None] * evidence, axis=2) - np.eye(evidence.shape[2])[labels]
     shares = softmax(-min(4 + runs / 500, 12) * np.log((misses**2).sum(axis=2).mean(axis=1) + 0.01))
@@ -141,7 +139,8 @@ def fit_ensemble(
 ) -> tuple[Ensemble, np.ndarray, dict[str, Any]]:
     """The classifier, its probabilities for each row when that was held out, and a record of the choice.
 
-    `readings` are a gauge's, held out, and may have no columns. `start` holds weights to begin from, for some kinds of perceptron.
+    `readings` are a gauge's, held out, and may have no columns. `start` holds weights to begin from, for some
+    kinds of perceptron.
     """
     rows = rows.with_values(bounded(rows.values))
     steps = count_steps(len(rows), epochs)

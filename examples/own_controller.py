@@ -1,0 +1,90 @@
+"""The default machine under motulator's vector control, with an encoder and without.
+
+    pip install motulator
+    python examples/own_controller.py [FOLDER]
+
+motulator has two interfaces: that of 0.5, the last release for Python 3.11, and the later one.
+"""
+
+import sys
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+from motulator.drive import utils
+from motulator.drive.control import sm
+
+from faultflux.generate import generate
+
+CONSTANTS = {"n_p": 4, "R_s": 0.155, "L_d": 3.1e-3, "L_q": 4.1e-3, "psi_f": 0.093}  # of ipm-9s8p
+INERTIA, MOST_CURRENT = 0.005, 30  # kg·m², A
+POLE_PAIRS = CONSTANTS["n_p"]
+
+
+class Motulator:
+    """One run's control law: readings in, three voltages out. It is built when the first sample comes."""
+
+    def __init__(self, pwm_frequency, sensorless=False, current_bandwidth=200):
+        self.options = {"T_s": 1 / pwm_frequency, "sensorless": sensorless}
+        self.options["alpha_c"] = 2 * np.pi * current_bandwidth
+        self.control = self.readings = None
+
+    def __call__(self, sample):
+        self.sample = sample
+        if self.control is None:
+            build = self._of_release_0_5 if hasattr(sm, "CurrentVectorControl") else self._of_later_releases
+            self.control, self.readings = build()
+        _, duties = self.control(self.readings)
+        return (np.array(duties) - 0.5) * sample.dc_link
+
+    def _reading(self, name):
+        return lambda *_: getattr(self.sample, name)
+
+    def _of_release_0_5(self):
+        machine = utils.SynchronousMachinePars(**CONSTANTS)
+        limits = sm.CurrentReferenceCfg(machine, max_i_s=MOST_CURRENT, nom_w_m=1257)
+        control = sm.CurrentVectorControl(machine, limits, J=INERTIA, **self.options)
+        control.ref.w_m = lambda _: POLE_PAIRS * self.sample.speed_demand
+        # The shaft is turning already, so the speed loop and the observer start from there.
+        control.speed_ctrl.u_i = (control.speed_ctrl.k_p - control.speed_ctrl.k_t) * self.sample.speed
+        if control.observer:
+            control.observer.est.theta_m = POLE_PAIRS * self.sample.angle
+            control.observer.est.w_m = POLE_PAIRS * self.sample.speed
+        return control, SimpleNamespace(
+            converter=SimpleNamespace(meas_dc_voltage=self._reading("dc_link")),
+            machine=SimpleNamespace(meas_currents=self._reading("current")),
+            mechanics=SimpleNamespace(meas_speed=self._reading("speed"), meas_position=self._reading("angle")),
+        )
+
+    def _of_later_releases(self):
+        limits = sm.CurrentVectorControllerCfg(i_s_max=MOST_CURRENT, **self.options)
+        current_loop = sm.CurrentVectorController(sm.SynchronousMachinePars(**CONSTANTS), limits)
+        speed_loop = sm.SpeedController(J=INERTIA, alpha_s=2 * np.pi * 4)
+        control = sm.VectorControlSystem(current_loop, speed_loop)
+        control.set_speed_ref(self._reading("speed_demand"))
+        speed_loop.u_i = (speed_loop.k_p - speed_loop.k_t) * self.sample.speed
+        current_loop.observer.w_M = self.sample.speed
+        current_loop.observer.flux_observer.theta_m = POLE_PAIRS * self.sample.angle
+        names = {"i_c": "current", "u_dc": "dc_link", "w_M": "speed", "theta_M": "angle"}
+        sensors = {key: SimpleNamespace(sample=self._reading(name)) for key, name in names.items()}
+        return control, SimpleNamespace(sensors=SimpleNamespace(**sensors))
+
+
+def main(folder, motors=2):
+    study = {
+        "motors": motors,
+        "duration": 0.3,
+        "drive": {"pwm_frequency": 8000},
+        "operation": {"speed": [1200, 2400], "load": 5},
+        "classes": {"healthy": [], "eccentric": [{"static_eccentricity": 0.2}]},
+    }
+    return [
+        generate(study, Path(folder, f"{name}.h5"), force=True, controller=partial(Motulator, 8000, sensorless))
+        for name, sensorless in (("sensored", False), ("sensorless", True))
+    ]
+
+
+if __name__ == "__main__":
+    for generated in main(*sys.argv[1:] or ["."]):
+        print(f"{generated.path}: {generated.runs} runs")
