@@ -26,6 +26,7 @@ from faultflux.train.summary import with_interval
 from faultflux.train.training import predict
 
 TRIAL_SHARE = 4  # a setting is tried on this fraction of the windows
+PENALTIES = 10.0, 1e2, 1e3, 1e4, 1e5  # of MiniRocket's ridge
 
 
 def fitted(name, split, **options):
@@ -112,23 +113,28 @@ def rocket_scores(train, test, normalised, penalties):
     mean, deviation = known.mean(axis=0), known.std(axis=0) + 1e-6
     known, asked = (known - mean) / deviation, (asked - mean) / deviation
     targets = np.eye(len(train.classes))[train.labels]
-    prior, dual = targets.mean(axis=0), len(known) < known.shape[1]
+    prior = targets.mean(axis=0)
+    return (asked @ weights + prior for weights in ridge_weights(known, targets - prior, penalties))
+
+
+def ridge_weights(known, targets, penalties=PENALTIES):
+    dual = len(known) < known.shape[1]
     gram = known @ known.T if dual else known.T @ known
     for penalty in penalties:
         system = gram.astype(float)
         system[np.diag_indices_from(system)] += penalty
         factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
-        solved = linalg.cho_solve(factor, targets - prior if dual else known.T @ (targets - prior))
-        yield asked @ (known.T @ solved if dual else solved) + prior
+        solved = linalg.cho_solve(factor, targets if dual else known.T @ targets)
+        yield known.T @ solved if dual else solved
 
 
 def minirocket(split, arguments):
-    penalties, trial = (10.0, 1e2, 1e3, 1e4, 1e5), thinned(split, max(arguments.windows // TRIAL_SHARE, 1500))
+    trial = thinned(split, max(arguments.windows // TRIAL_SHARE, 1500))
     trials = {
         (normalised, penalty): accuracy(scores, trial.validation)
         for normalised in (False, True)
         for penalty, scores in zip(
-            penalties, rocket_scores(trial.train, trial.validation, normalised, penalties)
+            PENALTIES, rocket_scores(trial.train, trial.validation, normalised, PENALTIES)
         )
     }
     normalised, penalty = max(trials, key=trials.get)

@@ -41,12 +41,17 @@ class Motulator:
     def _reading(self, name):
         return lambda *_: getattr(self.sample, name)
 
+    def _back_emf(self):
+        return 1j * POLE_PAIRS * self.sample.speed * CONSTANTS["psi_f"]
+
     def _of_release_0_5(self):
         machine = utils.SynchronousMachinePars(**CONSTANTS)
         limits = sm.CurrentReferenceCfg(machine, max_i_s=MOST_CURRENT, nom_w_m=1257)
         control = sm.CurrentVectorControl(machine, limits, J=INERTIA, **self.options)
         control.ref.w_m = lambda _: POLE_PAIRS * self.sample.speed_demand
-        # The shaft is turning already, so the speed loop and the observer start from there.
+        # The shaft is turning already, so both loops and the observer start from there.
+        control.current_ctrl.u_i = self._back_emf()
+        control.pwm = type(control.pwm)(u_cs0=self._back_emf() * np.exp(1j * POLE_PAIRS * self.sample.angle))
         control.speed_ctrl.u_i = (control.speed_ctrl.k_p - control.speed_ctrl.k_t) * self.sample.speed
         if control.observer:
             control.observer.est.theta_m = POLE_PAIRS * self.sample.angle
@@ -54,7 +59,9 @@ class Motulator:
         return control, SimpleNamespace(
             converter=SimpleNamespace(meas_dc_voltage=self._reading("dc_link")),
             machine=SimpleNamespace(meas_currents=self._reading("current")),
-            mechanics=SimpleNamespace(meas_speed=self._reading("speed"), meas_position=self._reading("angle")),
+            mechanics=SimpleNamespace(
+                meas_speed=self._reading("speed"), meas_position=self._reading("angle")
+            ),
         )
 
     def _of_later_releases(self):
@@ -64,6 +71,7 @@ class Motulator:
         control = sm.VectorControlSystem(current_loop, speed_loop)
         control.set_speed_ref(self._reading("speed_demand"))
         speed_loop.u_i = (speed_loop.k_p - speed_loop.k_t) * self.sample.speed
+        current_loop.current_ctrl.u_i = self._back_emf()
         current_loop.observer.w_M = self.sample.speed
         current_loop.observer.flux_observer.theta_m = POLE_PAIRS * self.sample.angle
         names = {"i_c": "current", "u_dc": "dc_link", "w_M": "speed", "theta_M": "angle"}
@@ -80,7 +88,9 @@ def main(folder, motors=2):
         "classes": {"healthy": [], "eccentric": [{"static_eccentricity": 0.2}]},
     }
     return [
-        generate(study, Path(folder, f"{name}.h5"), force=True, controller=partial(Motulator, 8000, sensorless))
+        generate(
+            study, Path(folder, f"{name}.h5"), force=True, controller=partial(Motulator, 8000, sensorless)
+        )
         for name, sensorless in (("sensored", False), ("sensorless", True))
     ]
 

@@ -10,13 +10,14 @@ from faultflux.config import builtin_text
 from faultflux.control.circuit import PHASES, Coils, build_circuit
 from faultflux.control.controller import Controller
 from faultflux.control.inverter import Inverter
-from faultflux.control.loop import Demand, Drive, Mechanics
+from faultflux.control.loop import Demand, Drive
 from faultflux.control.mapped_plant import MappedPlant
 from faultflux.control.plant import name_outputs
 from faultflux.control.references import find_references
 from faultflux.control.sensors import Sensors
+from faultflux.control.shaft import Mechanics
 from faultflux.control.table import Lattice
-from faultflux.control.tuning import tune
+from faultflux.control.tuning import Tuning, tune
 from faultflux.faults import apply_faults, nominal_state, parse_faults
 from faultflux.store.attributes import plain_attrs
 from faultflux.studies import load_study
@@ -107,8 +108,8 @@ class LinearMachine:
         return np.array(rows)
 
     def drive(self, dc_link=320.0, dead_time=0.0, imposed=False):
-        references = find_references(self.plant, self.circuit, self.pole_pairs, self.limit, True)
-        gains = tune(self.period, 500, 20, self.resistance / self.l_q, self.inertia)[0]
+        references = find_references(self.plant, self.circuit, self.pole_pairs, self.limit, "mtpa")
+        gains = tune(Tuning(self.period, 500, 20, self.resistance / self.l_q, self.inertia))[0]
         return Drive(
             Controller(gains, references, self.pole_pairs, self.resistance, 1 + 0j),
             Inverter(dc_link, self.period, dead_time),

@@ -40,6 +40,7 @@ class Controller(NamedTuple):
     decoupling: float = 1.0  # the share of the coupling between d and q that is cancelled from the readings
     voltage_use: VoltageUse = LINEAR
     observer_rate: float = 0.0  # 1/s, of the loop that tracks the angle; 0 takes it from the encoder
+    complex_integral: float = 0.0  # the share of the d-q coupling that the integrator's zero cancels
 
 
 MEMORY = np.dtype(
@@ -107,9 +108,9 @@ def control_torque(
     excess = min(use, 1.1 * controller.voltage_use.limit) - controller.voltage_use.ceiling
     weakening = memory["weakening"] + WEAKENING_RATE * inverter.period * excess
     memory["weakening"] = min(max(weakening, 0.0), MOST_WEAKENING)
-    memory["voltage_integral"] += (
-        gains.current_integral * inverter.period * (gains.current * flux_error + voltage - wanted)
-    )
+    turn = controller.complex_integral * speed * inverter.period
+    zero = (1 - gains.current_integral * inverter.period) * complex(math.cos(turn), -math.sin(turn))
+    memory["voltage_integral"] += (1 - zero) * (gains.current * flux_error + voltage - wanted)
     lead = 1.5 * speed * inverter.period  # to the middle of the period in which it acts
     ahead = to_lines * complex(math.cos(lead), math.sin(lead))
     memory["command"], memory["expected"] = voltage * ahead, reference * ahead * magnitude(ratio) ** 2

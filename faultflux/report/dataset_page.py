@@ -1,6 +1,7 @@
 """The page of a dataset. It reads a bounded number of runs, however many there are."""
 
 import io
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +36,7 @@ def dataset_page(path: Path, healthy: str | None = None) -> str:
             raise
         except (LookupError, OSError, ValueError) as error:
             raise InputError(f"{path}: is damaged ({error})") from None
-    machine = _machine(path, study)
+    machine = _machine(path, study, runs[0].attrs if runs else {})
     spectra = list(signal_charts.order_spectra(runs, found.healthy, machine)) if machine else []
     errors = {(pair.first, pair.second): pair.error for pair in found.pairs}
     return render(
@@ -89,14 +90,18 @@ def _contents(file: h5py.File) -> dict[str, Any]:
     }
 
 
-def _machine(path: Path, study: dict[str, Any]) -> "Machine | None":
+def _machine(path: Path, study: dict[str, Any], example: Mapping[str, Any]) -> "Machine | None":
+    """The study's; or of several, that of the run with these attributes."""
     if "machine_parameters" not in study:
         return None
     from faultflux.config import blaming
     from faultflux.fem import load_machine
 
     with blaming(f"{path}: study"):
-        return load_machine(dict(study["machine_parameters"]))  # a table, never a file's name
+        tables = study.get("machines") or [study["machine_parameters"]]
+        machines = [load_machine(dict(table)) for table in tables]  # a table, never a file's name
+    own = example.get("machine"), example.get("pole_pairs")
+    return next((each for each in machines if (each.name, each.pole_pairs) == own), machines[0])
 
 
 def _field_pictures(machine: "Machine") -> list[bytes]:

@@ -26,7 +26,6 @@ from faultflux.simulation.coupling import circuit_of, couple, map_for
 from faultflux.simulation.setup import ControlSettings, NominalDrive
 
 COARSE_STEP = 2.5  # times the usual step of the currents
-OBSERVER_SPEED, OBSERVER_CURRENT = 5.0, 0.25  # the most that an observer's bandwidth is over each loop's
 
 
 class Commissioned(NamedTuple):
@@ -61,7 +60,6 @@ def commission(drive: NominalDrive) -> Commissioned:
     machine, numerics, control = drive
     references = references_of(machine, numerics, control.strategy)
     gains, settling_time = _gains(_tuning(control, _winding_rate(machine, numerics)))
-    observer = min(OBSERVER_SPEED * control.speed_bandwidth, OBSERVER_CURRENT * control.current_bandwidth)
     controller = Controller(
         gains,
         references.mistaken(control.flux_error, control.inductance_error),
@@ -70,7 +68,8 @@ def commission(drive: NominalDrive) -> Commissioned:
         circuit_of(machine, nominal_state(machine)).line_ratio,
         control.decoupling,
         OVERMODULATION if control.overmodulation else LINEAR,
-        2 * math.pi * observer * control.sensorless,
+        2 * math.pi * control.observer_bandwidth * control.sensorless,
+        control.complex_integral,
     )
     return Commissioned(controller, settling_time)
 

@@ -9,9 +9,7 @@ from faultflux.fem.maps.flux_map import FIRST_NODE, FluxMap
 from faultflux.fem.maps.motor_map import ShortAxes
 from faultflux.units import MM, MU_0
 
-SHORT_STEP = (
-    4  # between a short's lattice nodes, in usual steps of i_d and i_q; half that if those are refined
-)
+SHORT_STEP = 4  # between a short's nodes, in usual steps of i_d and i_q; half that if those are refined
 SHORT_FIELD_STEP = 0.4  # T; where that current drives less than this across the gap, the step is longer
 SHORT_STRIDE = 2  # a short is solved at every other node of i_d and i_q; on the finest lattice, every fourth
 SLOT_LEAKAGE = 0.5  # a slot's permeance over that of a tooth's gap, roughly

@@ -25,6 +25,7 @@ class ControlSettings(NamedTuple):
     speed_bandwidth: float  # Hz
     current_zero: float
     decoupling: float
+    complex_integral: float
     inertia: float  # kg·m²
     dc_link: float  # V
     dead_time: float  # s
@@ -33,6 +34,7 @@ class ControlSettings(NamedTuple):
     overmodulation: bool
     dc_feedforward: bool
     sensorless: bool
+    observer_bandwidth: float  # Hz
     resistance_error: float
     inductance_error: float
     flux_error: float

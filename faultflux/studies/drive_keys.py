@@ -34,10 +34,12 @@ class DriveKeys(Record):
     current_sensors: Annotated[int, Field(strict=True, ge=2, le=3)] | None = None
     current_filter: NonNegative | None = Field(default=None, description="Hz; 0 is none")
     sensorless: Flag | None = None
+    observer_bandwidth: Positive | None = Field(default=None, description="Hz, if it is sensorless")
     strategy: Strategy | None = None
     current_bandwidth: Positive | None = Field(default=None, description="Hz")
     current_zero: Number | None = Field(default=None, ge=0.01, le=1, description="of the current bandwidth")
     decoupling: Number | None = Field(default=None, ge=0, le=1, description="share of the d-q coupling")
+    complex_integral: Number | None = Field(default=None, ge=0, le=1, description="share of that coupling")
     speed_bandwidth: Number | None = Field(default=None, ge=0.1, description="Hz")
     resistance_error: Error | None = Field(default=None, description="of what the controller was told")
     inductance_error: Error | None = None
@@ -100,7 +102,7 @@ USUAL: dict[str, Any] = {  # for a key that is left out and not drawn
     "sensorless": False,
     "strategy": "mtpa",
     "current_zero": CURRENT_ZERO,
-    "decoupling": 1.0,
+    "complex_integral": 0.0,
     "resistance_error": 0.0,
     "inductance_error": 0.0,
     "flux_error": 0.0,
@@ -112,4 +114,11 @@ def with_usual(chosen: Mapping[str, Any], machine: Machine) -> dict[str, Any]:
     drive = USUAL | machine.rating.model_dump(include={"dc_link", "inertia", "friction"}) | dict(chosen)
     drive.setdefault("current_bandwidth", drive["pwm_frequency"] / 20)
     drive.setdefault("speed_bandwidth", min(20.0, drive["current_bandwidth"] / 10))
+    drive.setdefault("decoupling", 1 - drive["complex_integral"])
+    drive.setdefault("observer_bandwidth", usual_observer(drive))
     return drive
+
+
+def usual_observer(drive: Mapping[str, Any]) -> float:
+    """Its bandwidth, in Hz."""
+    return min(5 * drive["speed_bandwidth"], drive["current_bandwidth"] / 4)

@@ -13,7 +13,7 @@ import numpy as np
 from faultflux.fem.machines.parameters import Machine
 from faultflux.simulation import OperatingPoint
 from faultflux.studies.draws import Range, dealt, stream
-from faultflux.studies.drive_keys import ends
+from faultflux.studies.drive_keys import ends, usual_observer
 from faultflux.units import RPM
 
 PWM_SPAN = (4000.0, 20_000.0)  # Hz
@@ -24,6 +24,8 @@ LOOPS_APART = 10  # the current loop's bandwidth over the speed loop's, at least
 LONGEST_DEAD_TIME = 0.04  # of a period
 PHASE_MARGIN = math.radians(35)  # that the integrator leaves the current loop, at least
 SENSORLESS_FROM = 0.25  # of the rated speed
+SENSORLESS_COUPLED_FROM = 360.0  # Hz, of a current loop without decoupling; a slower one would swing
+FASTEST_OBSERVER = 150.0  # Hz
 SLOWEST_SPEED_LOOP = 5.0  # Hz
 STIFF_SPEED_LOOP = 20.0  # Hz, at least, where the load changes abruptly
 
@@ -134,7 +136,9 @@ def _draw_current_loop(draws: _Draws, duty: Duty) -> None:
     delay = 3 * math.pi * bandwidth / pwm + math.atan(bandwidth / (corner or math.inf))
     spare = max(math.pi / 2 - PHASE_MARGIN - delay, 0.05)
     draws.by_ratio("current_zero", 0.05, min(0.4, math.tan(spare)))
-    draws.either("decoupling", 1.0, 0.0, 0.4)
+    coupled = 0.0 if drive.get("sensorless") and bandwidth < SENSORLESS_COUPLED_FROM else 0.55
+    decoupling = draws.either("decoupling", 1.0, 0.0, 1.0 if drive.get("complex_integral") else coupled)
+    draws.evenly("complex_integral", 0.4 * (1 - decoupling), 1 - decoupling, chance_of_0=0.45)
     draws.either("current_sensors", 3, 2, 0.35)
     draws.either("strategy", "mtpa", "id0_weakening", 0.25)
     draws.evenly("resistance_error", -0.3, 0.3)
@@ -148,18 +152,23 @@ def _draw_speed_loop(draws: _Draws, machine: Machine, duty: Duty) -> None:
     heaviest = min(3 * rating.inertia, max(rating.inertia, duty.most_inertia / 1.2))
     inertia = draws.by_ratio("inertia", rating.inertia * (1 if duty.abrupt else 0.7), heaviest)
     slowest = drive.get("speed_bandwidth", STIFF_SPEED_LOOP if duty.abrupt else SLOWEST_SPEED_LOOP)
-    observed = _fastest_sensorless(machine, inertia, drive["inductance_error"])
+    product = _most_bandwidths(machine, inertia, drive["inductance_error"])
+    stated_observer = drive.get("observer_bandwidth")
+    observed = min(15.0, product / stated_observer if stated_observer else math.sqrt(product / 5))
     can_observe = duty.lowest_speed >= SENSORLESS_FROM * rating.speed * RPM and slowest <= observed
+    can_observe &= drive["decoupling"] == 1 or drive["current_bandwidth"] >= SENSORLESS_COUPLED_FROM
     sensorless = draws.either("sensorless", False, can_observe, 0.35)
     fastest = min(40.0, drive["current_bandwidth"] / LOOPS_APART, observed if sensorless else math.inf)
-    draws.by_ratio("speed_bandwidth", slowest, fastest)
+    bandwidth = draws.by_ratio("speed_bandwidth", slowest, fastest)
+    fastest = min(FASTEST_OBSERVER, drive["current_bandwidth"] / 3, product / bandwidth)
+    draws.evenly("observer_bandwidth", usual_observer(drive), max(fastest, usual_observer(drive)))
 
 
-def _fastest_sensorless(machine: Machine, inertia: float, inductance_error: float) -> float:
-    """Of the speed loop, in Hz.
+def _most_bandwidths(machine: Machine, inertia: float, inductance_error: float) -> float:
+    """Without an encoder, the speed loop's bandwidth times the observer's, in Hz².
 
-    A wrong inductance turns the observed angle with the torque, and a faster loop would feed on that. The
-    gain of this path is about 7 × the bandwidth squared × the inertia × the angle's error per torque.
+    A wrong inductance turns the observed angle with the torque, as dead time does at light load, and faster
+    loops would feed on that. The gain of this path is about both rates × the inertia × the turn per torque.
     """
-    per_torque = 0.8 * (abs(inductance_error) + 0.05) / machine.pole_pairs / machine.rating.torque  # rad/N·m
-    return min(15.0, math.sqrt(0.5 / (7 * inertia * per_torque)) / (2 * math.pi))
+    per_torque = 0.8 * (abs(inductance_error) + 0.1) / machine.pole_pairs / machine.rating.torque  # rad/N·m
+    return 0.36 / (inertia * per_torque * (2 * math.pi) ** 2)

@@ -100,11 +100,8 @@ def hardest_drives(study: Study) -> list[ControlSettings]:
 def _draw_drive(study: Study, machine: Machine, points: list[OperatingPoint], number: int) -> dict[str, Any]:
     keys = study.keys
     chosen = chosen_values(keys.drive.stated, keys.seed, number)
-    if study.controller:
-        chosen |= {
-            "sensorless": False,
-            "dead_time_compensation": 0.0,
-        }  # these are the controller's own affair
+    if study.controller:  # whose own affair these are
+        chosen |= {"sensorless": False, "dead_time_compensation": 0.0}
     if not keys.variation.drive:
         return with_usual(chosen, machine)
     return with_drawn(

@@ -11,7 +11,8 @@ from faultflux.errors import InputError
 
 METRICS = ("accuracy", "precision", "recall", "f1")
 _CONDITIONS = ("operating_point", "speed", "load", "severity", "motor")
-_MOST_VALUES = 64  # an attribute with more values than this is no operating point
+_MOST_VALUES = 64  # numbers with more values than this were drawn, and are put in bands
+_BANDS = 5
 
 
 def confusion_matrix(truth: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
@@ -142,9 +143,21 @@ def _by_condition(windows: Windows, right: np.ndarray) -> dict[str, list[dict[st
             {"value": _plain(values[run]), "accuracy": float(hits / count), "windows": int(count)}
             for run, hits, count in zip(windows.run[first], np.bincount(group, right), np.bincount(group))
         ]
-        if key == "operating_point" or 1 < len(rows) <= _MOST_VALUES:
+        if len(rows) <= _MOST_VALUES and (key == "operating_point" or len(rows) > 1):
             tables[key] = sorted(rows, key=_numbers_first)
+        elif key != "motor" and len(rows) > 1 and all(isinstance(row["value"], float) for row in rows):
+            tables[key] = _in_bands(sorted(rows, key=_numbers_first))
     return tables
+
+
+def _in_bands(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    bands = []
+    for band in np.array_split([list(row.values()) for row in rows], _BANDS):
+        values, accuracies, windows = band.T
+        ends = (f"{float(f'{value:.3g}'):g}" for value in values[[0, -1]])
+        accuracy = float(np.average(accuracies, weights=windows))
+        bands.append({"value": " to ".join(ends), "accuracy": accuracy, "windows": int(windows.sum())})
+    return bands
 
 
 def _plain(value: Any) -> Any:

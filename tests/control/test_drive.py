@@ -8,8 +8,9 @@ from rig import LinearMachine, demand, space_vector
 
 from faultflux.control.circuit import PHASES
 from faultflux.control.drive import RunFailed, Stage, simulate, steady_reference
-from faultflux.control.inverter import Inverter, dead_time_delay, idle_legs, start_period
-from faultflux.control.tuning import tune
+from faultflux.control.inverter import Inverter, dead_time_delay, idle_legs
+from faultflux.control.modulator import Modulator, start_period
+from faultflux.control.tuning import Tuning, margins, tune
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +83,7 @@ def test_currents_match_motulator_for_the_same_switching(machine):
 def test_svpwm_has_the_commanded_mean_and_equal_zero_vectors(length, angle):
     inverter, legs = Inverter(300.0, 1e-4, 0.0), idle_legs()
     voltage = length * 300 / np.sqrt(3) * np.exp(1j * angle)
-    start_period(inverter, legs, voltage)
+    start_period(Modulator(), inverter, legs, voltage / 300, 0j)
     duties = (legs.falls - legs.due) / inverter.period
     assert 2 / 3 * 300 * duties @ PHASES == pytest.approx(voltage, abs=1e-9)
     assert duties.min() == pytest.approx(1 - duties.max(), abs=1e-12)
@@ -167,11 +168,11 @@ def test_a_run_that_goes_non_finite_fails(machine):
 
 def test_margins_follow_the_delay():
     """With no resistance the loop is an integrator, a PI zero and a delay of one and a half periods."""
-    margins = tune(1e-4, 500, 20, 0.0, 1.0)[1]
-    assert margins.current_phase_margin_deg == pytest.approx(
+    found = margins(Tuning(1e-4, 500, 20, 0.0, 1.0))
+    assert found.current_phase_margin_deg == pytest.approx(
         90 - 360 * 500 * 1.5e-4 - np.degrees(np.arctan(1 / 8)), abs=1
     )
-    assert margins.speed_phase_margin_deg == pytest.approx(
+    assert found.speed_phase_margin_deg == pytest.approx(
         90 - np.degrees(np.arctan(1 / 4) + np.arctan(1 / 10)), abs=2
     )
 
@@ -181,4 +182,4 @@ def test_margins_follow_the_delay():
 )
 def test_an_unstable_tuning_is_refused(bandwidths, key):
     with pytest.raises(ValueError, match=f"{key}_bandwidth.*unstable"):
-        tune(1e-4, *bandwidths, 50.0, 1.0)
+        tune(Tuning(1e-4, *bandwidths, 50.0, 1.0))

@@ -272,6 +272,23 @@ def test_a_stored_fusion_model_still_answers_as_it_did(tmp_path):
     np.testing.assert_allclose([one.novelty for one in found], [0.5577, 0.6247, 0.5896], rtol=0.002)
 
 
+def test_twelve_classes_that_one_line_separates_are_all_told_apart(tmp_path):
+    """The steps are 80 deviations of that line, but small against its range."""
+    rng = np.random.default_rng(12)
+    runs = [
+        run(
+            f"{k}-{motor}",
+            drive(rng, "short", 0.05 + 0.033 * k)[0],
+            label=f"c{k}",
+            motor=motor,
+            sample_rate=RATE,
+        )
+        for k in range(12)
+        for motor in range(6)
+    ]
+    assert train(write(tmp_path / "data.h5", runs), spare_heads=False).results["accuracy"] > 0.98
+
+
 def test_calibration_recovers_true_probabilities_from_overconfident_ones():
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 1.5, (5000, 3))

@@ -24,6 +24,7 @@ from faultflux.train.features.order_tracking import phasors, smooth_angle, track
 ELECTRICAL = ("voltage", "current")  # the first that is there sets the phase; a voltage is never 0
 MOST_POLE_PAIRS = 64
 MATCHED_PROBES, HARMONIC_PHASES, RIPPLE_LEVELS = "matched probes", "harmonic phases", "ripple levels alone"
+MIXED_POLES = "mixed poles"  # the machines differ in them, so the encoder does not give the supply's angle
 _HIGHEST_ORDER = 96  # from the fundamental, unless the pole pairs need more
 _LOCKED = (-6, -4, -3, -2, -1, 1, 2, 3, 4, 6)  # harmonics of the supply, counted from the fundamental
 _MOST_TRACKED_CHANNELS = 8  # of a signal that is not three-phase
@@ -130,7 +131,8 @@ class DriveFeatures:
                 for name in others.keys() - vectors.keys()
                 for channel, label in enumerate(labels[name][:_MOST_TRACKED_CHANNELS])
             }
-            yield from self._by_angle(angle, vectors, dict(sorted(real.items())))
+            encoder = None if vectors and MIXED_POLES in self.additions else angle
+            yield from self._by_angle(encoder, vectors, dict(sorted(real.items())))
 
     def _by_angle(
         self, encoder: np.ndarray | None, vectors: Signals, real: Signals
@@ -170,14 +172,16 @@ class DriveFeatures:
                     topic=topic,
                 )
         if "voltage" in vectors:
+            flux = abs(fundamentals["voltage"]) / (2 * np.pi * frequency)
             yield FeatureGroup(
-                ["voltage: flux linkage"],
-                abs(fundamentals["voltage"]) / (2 * np.pi * frequency),
-                topic=Topic.FLUX,
+                ["voltage: flux linkage"], flux, topic=Topic.OTHER if load == "current" else Topic.FLUX
             )
         if len(vectors) > 1:
             lag = np.angle(fundamentals["current"] / fundamentals["voltage"])
             yield real_and_imaginary(["current against voltage"], unit_phasor(lag[:, None]))
+            if HARMONIC_PHASES in self.additions:  # the first is the torque for each ampere
+                parts, topics = (flux * unit_phasor(-lag))[:, None], (Topic.FLUX, Topic.DUTY)
+                yield real_and_imaginary(["voltage over frequency, against the current"], parts, topic=topics)
         if vectors:
             supply = supply + np.angle(next(iter(fundamentals.values())))[:, None]
             frame = unit_phasor(-supply)

@@ -1,6 +1,7 @@
 """The features for a dataset's own windows, and for recordings that hold less than those."""
 
 import dataclasses
+import math
 
 from faultflux.assessment.sampling import thin_evenly
 from faultflux.datasets.resampling import FLAT, flat_band
@@ -10,6 +11,7 @@ from faultflux.train.features.extractor import (
     ELECTRICAL,
     HARMONIC_PHASES,
     MATCHED_PROBES,
+    MIXED_POLES,
     MOST_POLE_PAIRS,
     RIPPLE_LEVELS,
     DriveFeatures,
@@ -18,19 +20,25 @@ from faultflux.train.features.extractor import (
 
 _SLOWER = (4, 10)  # a recording may be sampled this many times slower than the training data
 _SHORTER = 4  # or be this many times shorter than a window
+_MOST_COMMON_PAIRS = 24  # with more, the orders would hold few harmonics
 _FEWEST_BINS = 16  # in the spectrum of a window
 
 
 def main_features(windows: Windows, pole_pairs: int = 0) -> DriveFeatures:
-    """All the signals, in full. Pole pairs that are not given are the study's, or else are counted."""
-    cut = windows.windowing
-    poles = (windows.study or {}).get("machine_parameters", {}).get("rotor", {}).get("poles", 0)
-    pairs = pole_pairs or min(poles // 2, MOST_POLE_PAIRS)
+    """All the signals, in full. Pole pairs that are not given are the study's, or else are counted.
+
+    Of several machines they are a common multiple, so that the orders hold the lines of each.
+    """
+    cut, study = windows.windowing, windows.study or {}
+    machines = study.get("machines") or [study.get("machine_parameters", {})]
+    of_each = {machine.get("rotor", {}).get("poles", 0) // 2 for machine in machines}
+    common = math.lcm(*of_each)
+    pairs = pole_pairs or min(common if common <= _MOST_COMMON_PAIRS else max(of_each), MOST_POLE_PAIRS)
     pairs = pairs or count_pole_pairs(cut.by_signal(thin_evenly(windows, 32).read()))
     top = flat_band(cut.bandwidth) if cut.bandwidth else FLAT * cut.sample_rate
     # Only simulated lines are known to sum to zero; in a recording, their sum may be the fault.
-    simulated = "drive" in (windows.study or {})
-    additions = (HARMONIC_PHASES, MATCHED_PROBES, RIPPLE_LEVELS) if simulated else (HARMONIC_PHASES,)
+    additions: tuple[str, ...] = (HARMONIC_PHASES,)
+    additions += (MATCHED_PROBES, RIPPLE_LEVELS) * ("drive" in study) + (MIXED_POLES,) * (len(of_each) > 1)
     return DriveFeatures(tuple(cut.signals.values()), cut.length, cut.sample_rate, top, pairs, additions)
 
 
