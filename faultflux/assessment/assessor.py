@@ -13,10 +13,12 @@ from faultflux.assessment.feature_table import FeatureScale, FeatureTable
 from faultflux.assessment.features import FeatureExtractor, NoveltyRole, Signals, Topic
 from faultflux.assessment.gauge import FaultGauge, FaultSeverity
 from faultflux.assessment.novelty import NoveltyDetector, of_recording
+from faultflux.assessment.plausibility import Plausibility
 from faultflux.assessment.severity import SeverityRegressor
 
 _MOST_TELLING = 8
 _TELLING = 2.5  # deviations of the healthy windows
+_MOST_DOUBT = 0.7
 _FOR_SEVERITIES = 2.0  # the novelty up to which the severities of known faults are still given
 
 
@@ -88,6 +90,7 @@ class Assessor:
     healthy: HealthyClass | None = None
     gauge: FaultGauge | None = None
     expectations: tuple[Expectation, ...] = ()
+    plausibilities: tuple[Plausibility, ...] = ()
 
     def readings(self, scaled: np.ndarray) -> np.ndarray:
         return self.gauge(scaled) if self.gauge else scaled[:, :0]
@@ -101,6 +104,7 @@ class Assessor:
         assert probabilities is not None
         distances = {subject: found.T for subject, found in self.novelty(scaled, self.scale).items()}
         distances |= {each.subject: each(scaled, readings)[:, None] for each in self.expectations}
+        distances |= {each.subject: each(values, scaled)[:, None] for each in self.plausibilities}
         return WindowFindings(
             probabilities, values, readings, self.envelope.dead_channels(signals), distances
         )
@@ -109,7 +113,11 @@ class Assessor:
         """Windows that are taken to be of one state of one motor."""
         scaled, probabilities = self.scale(found.values), found.probabilities
         pooled = self.calibration(probabilities) if self.calibration else probabilities.mean(axis=0)
-        novelty, subject = max((of_recording(each.T), subject) for subject, each in found.distances.items())
+        novelties = {subject: of_recording(each.T) for subject, each in found.distances.items()}
+        subject, novelty = max(novelties.items(), key=lambda each: each[1])
+        doubts = [each.doubt(novelties[each.subject]) for each in self.plausibilities]
+        doubt = min(max(doubts, default=0.0), _MOST_DOUBT)
+        pooled = (1 - doubt) * pooled + doubt / len(pooled)
         reason = self.envelope.breach(self.features, found.dead, found.values)
         is_readable = not reason and novelty <= _FOR_SEVERITIES
         faults = self.gauge.severities(found.readings) if self.gauge and is_readable else {}

@@ -22,17 +22,19 @@ from faultflux.assessment.perceptron import (
     with_spread,
 )
 
-# What is checked, in words; its topic; and the topics that it is expected from.
+# What is checked, in words; its topics; and the topics that it is expected from.
+_HARMONICS = Topic.HARMONIC, Topic.PHASOR
 _CHECKS = (
-    ("the harmonics of its supply", Topic.HARMONIC, (Topic.DUTY,)),
-    ("its spectral lines", Topic.LINE, (Topic.DUTY, Topic.HARMONIC)),
-    ("its voltage for its speed", Topic.FLUX, (Topic.DUTY, Topic.HARMONIC)),
+    ("the harmonics of its supply", _HARMONICS, (Topic.DUTY,)),
+    ("its spectral lines", (Topic.LINE,), (Topic.DUTY, *_HARMONICS)),
+    ("its voltage for its speed", (Topic.FLUX,), (Topic.DUTY, *_HARMONICS)),
 )
 _EPOCHS = 12
 _SOFTNESS = 0.2
 _SHRINKAGE = 0.1  # added to the variance of every residual, which is about 1
 _USUAL = 0.998  # the share of held-out runs that a limit is set from
 _FEW_GROUPS = 3.0  # the limit's margin is this over the root of the number of motors
+_LEAST_MARGIN = 0.25
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,8 @@ def fit_expectations(
 ) -> Iterator[Expectation]:
     """Those that these features allow. `groups` is the number of motors or recordings."""
     folds = rows.fold[gauged.source] % 2
-    for subject, topic, causes in _CHECKS:
-        given, expected = np.flatnonzero(np.isin(topics, causes)), np.flatnonzero(topics == topic)
+    for subject, effects, causes in _CHECKS:
+        given, expected = np.flatnonzero(np.isin(topics, causes)), np.flatnonzero(np.isin(topics, effects))
         if not (len(given) and len(expected)):
             continue
         inputs, targets = _inputs(gauged.values, given, gauged.readings), gauged.values[:, expected]
@@ -72,10 +74,8 @@ def fit_expectations(
         clipped = np.clip(residuals, -6, 6)
         covariance = clipped.T @ clipped / len(clipped) + _SHRINKAGE * np.eye(len(expected))
         whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
-        distances = np.split(
-            _distances(residuals[: len(rows)], whitening), np.flatnonzero(np.diff(rows.run)) + 1
-        )
-        limit = np.quantile(list(map(np.median, distances)), _USUAL) * (1 + _FEW_GROUPS / np.sqrt(groups))
+        distances = rows.medians_by_run(_distances(residuals[: len(rows)], whitening))
+        limit = np.quantile(distances, _USUAL) * (1 + max(_FEW_GROUPS / np.sqrt(groups), _LEAST_MARGIN))
         yield Expectation(subject, given, expected, tuple(members), whitening, float(limit) + 1e-6)
 
 

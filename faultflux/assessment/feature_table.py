@@ -38,6 +38,10 @@ class FeatureTable:
         scale = FeatureScale.fit(self.values)
         return scale, self.with_values(scale(self.values))
 
+    def medians_by_run(self, values: np.ndarray) -> np.ndarray:
+        """Of one value for each row."""
+        return np.array([np.median(own) for own in np.split(values, np.flatnonzero(np.diff(self.run)) + 1)])
+
     @property
     def folds(self) -> list[np.ndarray]:
         """A mask of the rows that each fold holds out."""

@@ -25,9 +25,11 @@ class Topic(IntEnum):
 
     OTHER = 0
     DUTY = 1  # speed and load
-    HARMONIC = 2  # of the supply, which a healthy machine has too: the 5th, 7th, 11th and so on
+    HARMONIC = 2  # the size of one of the supply's that a healthy machine has too: the 5th, 7th, 11th, …
     LINE = 3  # the size of any other order of three phases
     FLUX = 4  # the voltage over the speed
+    PHASOR = 5  # such a harmonic in phase with the fundamental, followed by its part in quadrature
+    BETWEEN = 6  # the level of what lies between the orders
 
 
 class FeatureExtractor(Protocol):
@@ -63,6 +65,9 @@ class FeatureExtractor(Protocol):
     @property
     def topics(self) -> np.ndarray:
         """Each feature's `Topic`."""
+
+    def columns_of(self, signal: str, topic: Topic) -> np.ndarray:
+        """Those on a topic that describe the ripple of this signal's three phases."""
 
     @property
     def fingerprint_columns(self) -> np.ndarray:

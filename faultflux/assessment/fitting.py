@@ -15,6 +15,7 @@ from faultflux.assessment.feature_table import FeatureTable, severities
 from faultflux.assessment.features import FeatureExtractor
 from faultflux.assessment.gauge import FaultGauge, GaugedRows
 from faultflux.assessment.novelty import NoveltyDetector
+from faultflux.assessment.plausibility import fit_plausibilities
 from faultflux.assessment.sampling import deal_folds, thin_evenly
 from faultflux.assessment.severity import SeverityRegressor
 from faultflux.assessment.twins import FaultTruth
@@ -68,16 +69,21 @@ def fit_assessor(
     gauge, gauged = None, GaugedRows(rows.values, np.arange(len(rows)), rows.values[:, :0])
     if truth.kinds:
         gauge, gauged = FaultGauge.fit(read.table, scale, truth, epochs, rng)
+    novelty = NoveltyDetector.fit(rows, features, scale)
+    plausibilities = tuple(fit_plausibilities(features, scale, rows, gauged, truth, rng))
+    if plausibilities:  # so many drives leave no fingerprint in two harmonics
+        novelty = dataclasses.replace(novelty, fingerprint=None)
     assessor = Assessor(
         features,
         scale,
-        NoveltyDetector.fit(rows, features, scale),
+        novelty,
         read.envelope,
         SeverityRegressor.fit(rows, classes, epochs, rng),
         calibration=None,
         healthy=healthy_rows(rows, truth.healthy),
         gauge=gauge,
         expectations=tuple(fit_expectations(rows, gauged, features.topics, truth.groups, rng)),
+        plausibilities=plausibilities,
     )
     return assessor, rows, gauged.readings[: len(rows)]
 

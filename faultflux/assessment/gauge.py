@@ -21,13 +21,14 @@ from faultflux.assessment.perceptron import (
 )
 from faultflux.assessment.twins import FaultTruth, in_between
 
-_HELD_OUT_COVERAGE = 0.88  # of single perceptrons; the members together, which saw all motors, err less
-_MEMBERS = 4
+_HELD_OUT_COVERAGE = 0.87  # of single perceptrons; the members together, which saw all motors, err less
+_MEMBERS = 5
 _KNEE = 0.3  # of the largest severity; errors count absolutely below it, and relatively above
-_HIDDEN = (96, 48)
-_SPARSITY = 1e-3
+_HIDDEN = (112, 56, 56)
+_SPARSITY = 7e-4
 _SOFTNESS = 0.1
 _EPOCHS = 1.5  # over those of a classifier
+_CLEAR = 1.4
 _QUIET = 0.99  # the share of runs without a fault whose estimate stays below its alarm
 
 
@@ -121,11 +122,11 @@ class FaultGauge:
         return self._severity(readings[:, : len(self.kinds)])
 
     def beyond_doubt(self, severities: dict[str, FaultSeverity]) -> list[str]:
-        """The kinds whose whole interval is above the alarm."""
+        """The kinds whose whole interval is well above the alarm."""
         return [
             kind
             for kind, alarm in zip(self.kinds, self._severity(self.alarm))
-            if severities[kind].low > alarm
+            if severities[kind].low > _CLEAR * alarm
         ]
 
     def _severity(self, estimates: np.ndarray) -> np.ndarray:

@@ -47,6 +47,13 @@ class FaultTruth:
         """(kinds,): the most that a motor has of each without that fault, with room for motors not seen."""
         return (self.severities * ~self.given).max(axis=0, initial=0) * (1 + 1 / self.groups)
 
+    @property
+    def healthy_twin(self) -> np.ndarray:
+        """(n,): the place of each window's twin without a fault, or -1."""
+        sound, places = np.flatnonzero(~self.given.any(axis=1)), np.full(self.twin.max() + 1, -1)
+        places[self.twin[sound]] = sound
+        return places[self.twin]
+
     def relabelled(self, labels: np.ndarray) -> np.ndarray:
         """With the healthy class for windows whose faults are within the healthy motors' own scatter."""
         if self.healthy is None or not self.kinds:
@@ -62,11 +69,10 @@ def in_between(
     faulty = np.any(truth.given, axis=1)
     order = np.argsort(truth.twin, kind="stable")
     sizes = np.bincount(truth.twin)
-    healthy_twin = np.full(len(sizes), -1)
-    healthy_twin[truth.twin[~faulty]] = np.flatnonzero(~faulty)
     first = np.tile(np.flatnonzero(faulty), _ROUNDS)
     twin = truth.twin[first]
-    second, healthy = order[(np.cumsum(sizes) - sizes)[twin] + rng.integers(sizes[twin])], healthy_twin[twin]
+    second = order[(np.cumsum(sizes) - sizes)[twin] + rng.integers(sizes[twin])]
+    healthy = truth.healthy_twin[first]
 
     given, other = truth.given[first], truth.given[second]
     lesser = np.all(other <= given, axis=1) & np.all(

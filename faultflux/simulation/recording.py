@@ -73,13 +73,13 @@ class Recorder:
         return (log.currents[:: self.trace.steps] if self.fine == 1 else log.ripple)[self.kept]
 
     def _line_currents(self, random: np.random.Generator) -> np.ndarray:
-        """What the controller read; or at a faster rate, the switched currents through the same sensors."""
+        """What the controller read; or the switched currents, through its sensors or outside ones."""
         if self.fine == 1:
             return self._sampled(self.trace.log.samples["current"][self.kept])
         currents = np.ascontiguousarray(self._sampled(self._loop_currents() @ self.trace.circuit.terminals.T))
         noise = random.standard_normal(currents.shape)
         for state, part in self._by_state(self._instants()):
-            read_currents(state.sensors, currents[part], noise[part])
+            read_currents(self.setup.recording.outside_sensors or state.sensors, currents[part], noise[part])
         return currents
 
     def _fault_currents(self) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from faultflux.control.sensors import Sensors
 from faultflux.faults import Fault, MotorState, apply_faults
 from faultflux.faults.state import ALL_PARTS
 from faultflux.fem.field.model import Numerics
@@ -81,6 +82,7 @@ class RecordingSetup(NamedTuple):
     extra_signals: tuple[str, ...]  # beside those that every run has
     probe_errors: Mapping[str, ProbeErrors]  # for each of those that is a probe
     vibration: VibrationSetup | None  # None if it is not recorded
+    outside_sensors: Sensors | None = None  # that record the currents in place of the drive's own
 
     @property
     def samples(self) -> int:
@@ -107,7 +109,10 @@ class MotorSetup(NamedTuple):
 
     @property
     def oversampling(self) -> int:
-        return oversampling(self.recording.sample_rate, self.control.pwm_frequency)
+        recording = self.recording
+        return oversampling(
+            recording.sample_rate, self.control.pwm_frequency, bool(recording.outside_sensors)
+        )
 
     def state_at(self, time: float) -> MotorState:
         """With the faults that have set in so many seconds into the recording, in that order."""
@@ -131,10 +136,10 @@ def running_state(
     return apply_faults(machine, healthy, faults, felt, "which has no effect at an imposed speed")
 
 
-def oversampling(sample_rate: float, pwm_frequency: float) -> int:
-    """Samples simulated in a PWM period, before the anti-alias filter."""
+def oversampling(sample_rate: float, pwm_frequency: float, outside: bool) -> int:
+    """Samples simulated in a PWM period, before the anti-alias filter. `outside` probes see the ripple."""
     ratio = sample_rate / pwm_frequency
-    return 1 if ratio <= 1 else max(16, math.ceil(4 * ratio))
+    return 1 if ratio <= 1 and not outside else max(16, math.ceil(4 * ratio))
 
 
 def trip_current(machine: Machine) -> float:

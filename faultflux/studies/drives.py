@@ -26,6 +26,7 @@ PHASE_MARGIN = math.radians(35)  # that the integrator leaves the current loop, 
 SENSORLESS_FROM = 0.25  # of the rated speed
 SENSORLESS_COUPLED_FROM = 360.0  # Hz, of a current loop without decoupling; a slower one would swing
 FASTEST_OBSERVER = 150.0  # Hz
+FASTER_OBSERVER = 3.0  # than `_most_bandwidths` allows; the speed's filter limits that path's gain
 SLOWEST_SPEED_LOOP = 5.0  # Hz
 STIFF_SPEED_LOOP = 20.0  # Hz, at least, where the load changes abruptly
 
@@ -160,7 +161,7 @@ def _draw_speed_loop(draws: _Draws, machine: Machine, duty: Duty) -> None:
     sensorless = draws.either("sensorless", False, can_observe, 0.35)
     fastest = min(40.0, drive["current_bandwidth"] / LOOPS_APART, observed if sensorless else math.inf)
     bandwidth = draws.by_ratio("speed_bandwidth", slowest, fastest)
-    fastest = min(FASTEST_OBSERVER, drive["current_bandwidth"] / 3, product / bandwidth)
+    fastest = min(FASTEST_OBSERVER, drive["current_bandwidth"] / 3, FASTER_OBSERVER * product / bandwidth)
     draws.evenly("observer_bandwidth", usual_observer(drive), max(fastest, usual_observer(drive)))
 
 

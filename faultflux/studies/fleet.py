@@ -61,9 +61,16 @@ def draw_motor(study: Study, number: int) -> DrawnMotor:
     vibration, of_vibration = (
         _draw_vibration(study, machine, keys.vibration, number) if keys.vibration else (None, {})
     )
+    is_outside = stream(keys.seed, number, "outside").random() < keys.sensors.outside
     recording = RecordingSetup(
-        keys.duration, study.sample_rate, keys.record, _draw_probes(study, machine, number), vibration
+        keys.duration,
+        study.sample_rate,
+        keys.record,
+        _draw_probes(study, machine, number),
+        vibration,
+        _draw_sensors(study, machine, number, "outside sensors") if is_outside else None,
     )
+    attributes["outside_probes"] = np.uint8(is_outside)
     setup = MotorSetup(
         machine=machine,
         numerics=keys.solver,
@@ -138,7 +145,11 @@ def _draw_state(
     deviations = np.clip(random.standard_normal(machine.rotor.poles * machine.magnet.per_pole) / 3, -1, 1)
     scatter = 1 + variation.magnet_scatter * deviations
     remanence = scatter * (1 + machine.magnet.temperature_coefficient * magnet_warming)
-    sensors = _draw_sensors(study, machine, drive, number)
+    sensors = _draw_sensors(study, machine, number, "sensors")._replace(
+        angle_offset=math.radians(encoder_offset) / machine.pole_pairs,
+        lines=drive["current_sensors"],
+        lag=1 / (2 * math.pi * drive["current_filter"]) if drive["current_filter"] else 0.0,
+    )
     state = MotorState(
         remanence=tuple(np.repeat(remanence, draw(machine).strips // machine.magnet.per_pole).tolist()),
         phase_resistance=tuple(resistance.tolist()),
@@ -146,7 +157,7 @@ def _draw_state(
         mechanics=Mechanics(inertia, drive["friction"], ripple),
         dead_time=dead_time,
         device_drop=drive["device_drop"],
-        sensors=sensors._replace(angle_offset=math.radians(encoder_offset) / machine.pole_pairs),
+        sensors=sensors,
         eccentricity=built_in,
     )
     return state, {
@@ -168,8 +179,8 @@ def _draw_state(
     }
 
 
-def _draw_sensors(study: Study, machine: Machine, drive: Mapping[str, Any], number: int) -> Sensors:
-    errors, random = study.keys.sensors, stream(study.keys.seed, number, "sensors")
+def _draw_sensors(study: Study, machine: Machine, number: int, which: str) -> Sensors:
+    errors, random = study.keys.sensors, stream(study.keys.seed, number, which)
     rated, full_scale = machine.rating.current * math.sqrt(2), trip_current(machine)
     gain, offset = random.uniform(-1, 1, (2, 3))
     noise = errors.noise * rated * random.uniform(0.75, 1.25)
@@ -181,8 +192,6 @@ def _draw_sensors(study: Study, machine: Machine, drive: Mapping[str, Any], numb
         current_step=2 * full_scale / 2**bits if bits else 0.0,
         current_range=full_scale,
         angle_step=2 * math.pi / 2**errors.encoder_bits if errors.encoder_bits else 0.0,
-        lines=drive["current_sensors"],
-        lag=1 / (2 * math.pi * drive["current_filter"]) if drive["current_filter"] else 0.0,
     )
 
 

@@ -101,7 +101,8 @@ class Study:
         """Of a run's recording before the anti-alias filter, at most."""
         lowest, highest = self.pwm_span
         just_below = min(max(self.sample_rate - 1, lowest), highest)
-        rates = (pwm * oversampling(self.sample_rate, pwm) for pwm in (lowest, just_below, highest))
+        outside = bool(self.keys.sensors.outside)
+        rates = (pwm * oversampling(self.sample_rate, pwm, outside) for pwm in (lowest, just_below, highest))
         return self.keys.duration * max(rates)
 
     def resolved(self) -> dict[str, Any]:

@@ -49,6 +49,9 @@ class SensorErrors(Record):
     bits: tuple[Bits, ...] = Field(
         default=(12, 13, 14), min_length=1, description="each motor has one; 0 is exact"
     )
+    outside: Number = Field(
+        default=0.0, ge=0, le=1, description="the share of motors whose currents outside probes record"
+    )
     encoder_bits: Bits = 16
     vibration_noise: Number = Field(
         default=10.0, ge=0, le=1e5, description="µg/√Hz; also 0.75 to 1.25 times this"

@@ -18,6 +18,7 @@ from faultflux.assessment.feature_table import FeatureScale, FeatureTable
 from faultflux.assessment.fingerprint import HarmonicFingerprint
 from faultflux.assessment.gauge import FaultGauge
 from faultflux.assessment.novelty import NoveltyDetector, PrincipalComponents
+from faultflux.assessment.plausibility import Plausibility
 from faultflux.assessment.severity import SeverityRegressor
 from faultflux.datasets.windows import SignalChannels
 from faultflux.errors import InputError
@@ -40,6 +41,7 @@ _RECORDS: dict[str, type] = {
     "Member": EnsembleMember,
     "Novelty": NoveltyDetector,
     "Part": SignalChannels,
+    "Plausibility": Plausibility,
     "Rows": FeatureTable,
     "Scale": FeatureScale,
     "Severity": SeverityRegressor,

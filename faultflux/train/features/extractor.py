@@ -18,8 +18,15 @@ from faultflux.datasets.spectra import space_vector
 from faultflux.datasets.windows import SignalChannels
 from faultflux.train.features.bands import LEVEL_GROUPS, TINY, band_features, power
 from faultflux.train.features.group import FeatureGroup, real_and_imaginary
-from faultflux.train.features.harmonics import HIGHEST, harmonic_phases
-from faultflux.train.features.order_tracking import phasors, smooth_angle, track_angle, trend, unit_phasor
+from faultflux.train.features.harmonics import HIGHEST, between_orders, harmonic_phases
+from faultflux.train.features.order_tracking import (
+    fitted,
+    phasors,
+    smooth_angle,
+    track_angle,
+    trend,
+    unit_phasor,
+)
 
 ELECTRICAL = ("voltage", "current")  # the first that is there sets the phase; a voltage is never 0
 MOST_POLE_PAIRS = 64
@@ -76,6 +83,10 @@ class DriveFeatures:
                 return dict(enumerate(group.orders, first))
             first += len(group.names)
         return {}
+
+    def columns_of(self, signal: str, topic: Topic) -> np.ndarray:
+        own = [group.ripple_of == signal for group in self._outline for _ in group.names]
+        return np.flatnonzero(own & (self.topics == topic))
 
     @functools.cached_property
     def roles(self) -> np.ndarray:
@@ -173,9 +184,7 @@ class DriveFeatures:
                 )
         if "voltage" in vectors:
             flux = abs(fundamentals["voltage"]) / (2 * np.pi * frequency)
-            yield FeatureGroup(
-                ["voltage: flux linkage"], flux, topic=Topic.OTHER if load == "current" else Topic.FLUX
-            )
+            yield FeatureGroup(["voltage: flux linkage"], flux)
         if len(vectors) > 1:
             lag = np.angle(fundamentals["current"] / fundamentals["voltage"])
             yield real_and_imaginary(["current against voltage"], unit_phasor(lag[:, None]))
@@ -197,7 +206,10 @@ class DriveFeatures:
         rows = np.stack([*ripples.values(), *centred], axis=1).astype(np.complex64)
         lines = phasors(rows, supply / pairs, most, allowed).swapaxes(0, 1)
         for (name, ripple), line in zip(ripples.items(), lines):
-            yield from self._three_phase(name, line, ripple)
+            groups = list(self._three_phase(name, line, ripple))
+            if MATCHED_PROBES in self.additions:
+                groups.append(between_orders(name, ripple - fitted(line, supply / pairs), frequency / rate))
+            yield from (group._replace(ripple_of=name) for group in groups)
         for name, line in zip(real, lines[len(ripples) :]):
             yield FeatureGroup(
                 [f"{name}: order {order}" for order in range(1, near + 1)],
@@ -236,7 +248,7 @@ class DriveFeatures:
         harmonics = real_and_imaginary(
             [f"{name}: order {pairs + offset}" for offset in locked], line[:, most + locked]
         )
-        topics = np.where(locked % (6 * pairs), Topic.OTHER, Topic.HARMONIC).repeat(2).tolist()
+        topics = np.where(locked % (6 * pairs), Topic.OTHER, Topic.PHASOR).repeat(2).tolist()
         yield harmonics._replace(orders=np.repeat(pairs + locked, 2).tolist(), topic=topics)
         axes = [f"{name} along the fundamental", f"{name} across the fundamental"]
         along = np.stack([ripple.real, ripple.imag], axis=1)

@@ -16,6 +16,7 @@ class FeatureGroup(NamedTuple):
     operating_point: bool = False  # it is the supply's frequency, or the amplitude that stands for the load
     topic: Topic | Sequence[Topic] = Topic.OTHER
     spectrum_of: str = ""  # the signal whose lines' sizes these are
+    ripple_of: str = ""  # the signal of three phases whose ripple it describes
 
 
 def real_and_imaginary(names: Sequence[str], values: np.ndarray, **known: Any) -> FeatureGroup:

@@ -8,9 +8,10 @@ fundamental: +6 is the 7th, and -2 the negative sequence.
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import fft
 
 from faultflux.assessment.features import NoveltyRole, Topic
-from faultflux.train.features.bands import TINY
+from faultflux.train.features.bands import TINY, power
 from faultflux.train.features.group import FeatureGroup, real_and_imaginary
 
 HIGHEST = 18
@@ -18,6 +19,7 @@ _HEALTHY = np.array([-18, -12, 12, 18])  # beside ±6
 # Moving a fault round the stator turns those that are 2 more than a multiple of 6 one way, and the rest back.
 _UNBALANCED = np.array([2, -2, -4, 4, 8, -8, -10, 10, 14, -14, -16, 16])
 _REFERENCES = (2, -2, -8)  # the strongest, as a rule
+_BANDS = (0.1, 0.5, 1, 2, 4, 8)  # their edges, in supply frequencies on either side of the fundamental
 
 
 def harmonic_phases(name: str, line: np.ndarray, pairs: int) -> Iterator[FeatureGroup]:
@@ -29,7 +31,7 @@ def harmonic_phases(name: str, line: np.ndarray, pairs: int) -> Iterator[Feature
         return held, line[:, most + pairs * held], [f"{name}: order {pairs * (1 + each)}" for each in held]
 
     _, values, names = lines(_HEALTHY)
-    yield real_and_imaginary(names, values, topic=Topic.HARMONIC)
+    yield real_and_imaginary(names, values, topic=Topic.PHASOR)
     held, values, names = lines(_UNBALANCED)
     values = np.where(held % 6 == 2, values, values.conj())
     for place in np.flatnonzero(np.isin(held, _REFERENCES)):
@@ -42,3 +44,16 @@ def harmonic_phases(name: str, line: np.ndarray, pairs: int) -> Iterator[Feature
     for axis, sign in (("along", 1), ("across", -1)):
         ripple = [f"{name} {axis} the fundamental: order {pairs * each}" for each in held[held > 0]]
         yield FeatureGroup(ripple, abs(upper + sign * lower), NoveltyRole.NOISE)
+
+
+def between_orders(name: str, rest: np.ndarray, supply: np.ndarray) -> FeatureGroup:
+    """Levels of the ripple that no order accounts for. A machine with other poles has its lines there.
+
+    `supply` is each window's frequency, over the sample rate.
+    """
+    samples = rest.shape[-1]
+    density = power(fft.fft(rest * np.hanning(samples).astype(np.float32))) / samples**2
+    band = np.searchsorted(_BANDS, abs(fft.fftfreq(samples)) / supply[:, None])
+    levels = [np.sqrt((density * (band == place)).sum(axis=1)) for place in range(1, len(_BANDS))]
+    names = [f"{name}: between the orders, to {edge:g} supply frequencies" for edge in _BANDS[1:]]
+    return FeatureGroup(names, np.column_stack(levels), NoveltyRole.NOISE, topic=Topic.BETWEEN)

@@ -63,19 +63,31 @@ def phasors(signals: np.ndarray, angle: np.ndarray, most: int, allowed: np.ndarr
     """
     count, samples = 2 * most + 1, angle.shape[-1]
     # Order m is a coarse step plus a fine one, so all sums over time are one product of two short tables.
-    side = math.ceil(math.sqrt(count))
-    fine = _powers(unit_phasor(-angle), side).swapaxes(1, 2)
-    coarse = _powers(unit_phasor(-side * angle), side)
+    coarse, fine = _steps(-angle, count)
     rows = np.concatenate(
         [np.ones_like(signals[:, :1]), signals * unit_phasor(most * angle)[:, None]], axis=1
     )
-    sums = (rows[:, :, None] * coarse[:, None]).reshape(len(rows), -1, samples) @ fine
+    sums = (rows[:, :, None] * coarse[:, None]).reshape(len(rows), -1, samples) @ fine.mT
     sums = sums.reshape(*rows.shape[:2], -1)[..., :count] / samples
     moments = np.concatenate([sums[:, 0, :0:-1].conj(), sums[:, 0]], axis=1)
     gram = moments[:, count - 1 + np.subtract.outer(np.arange(count), np.arange(count))]
     gram *= allowed[:, :, None] & allowed[:, None, :]
     gram[:, np.arange(count), np.arange(count)] += _RIDGE
     return np.linalg.solve(gram, (sums[:, 1:] * allowed[:, None]).swapaxes(1, 2)).swapaxes(1, 2)
+
+
+def fitted(lines: np.ndarray, angle: np.ndarray) -> np.ndarray:
+    """(n, samples): the signal that has these (n, orders) `phasors`."""
+    count = lines.shape[1]
+    coarse, fine = _steps(angle, count)
+    side = fine.shape[1]
+    square = np.pad(lines, [(0, 0), (0, side**2 - count)]).reshape(-1, side, side)
+    return (square @ fine * coarse).sum(axis=1) * unit_phasor(-(count // 2) * angle)
+
+
+def _steps(angle: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    side = math.ceil(math.sqrt(count))
+    return _powers(unit_phasor(side * angle), side), _powers(unit_phasor(angle), side)
 
 
 def _powers(unit: np.ndarray, count: int) -> np.ndarray:

@@ -14,7 +14,7 @@ from faultflux.assessment.perceptron import Layers
 from faultflux.datasets.windows import Windows
 from faultflux.train.models.fusion.ensemble import fit_ensemble
 
-MOST_MAIN_ROWS = 20_000  # windows that a classifier of whole windows at the full rate is fitted on
+MOST_MAIN_ROWS = 24_000  # windows that a classifier of whole windows at the full rate is fitted on
 _MEMORY_ROWS = 1_500
 
 
