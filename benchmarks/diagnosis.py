@@ -24,6 +24,7 @@ OTHER_DRIVE = {
     "motors": 11,
     "seed": 20271,
     "sample_rate": 5000,
+    "variation": {"drive": False},
     "drive": {"dead_time": 2.5e-6, "current_bandwidth": 300},
     "sensors": {"noise": 0.006},
     "operation": {"speed": [1500, 2500], "load": 7.5},

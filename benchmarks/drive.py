@@ -57,7 +57,7 @@ def motulator(seconds=0.25):
 
 def drive_loop(machine="ipm-9s8p", faults=(), direct=False, seconds=5.0):
     """The loop alone, with typical sensors, dead time and a motor of a fleet."""
-    study = load_study({"machine": machine, "classes": {"x": list(faults)}})
+    study = load_study({"machine": machine, "variation": {"drive": False}, "classes": {"x": list(faults)}})
     setup, points, _ = draw_batch(study, next(batches(study)))
     stages = Simulator(setup._replace(direct=direct)).stages(points[4])  # at the rated speed
 
@@ -99,7 +99,7 @@ def main():
             "faultflux generate --jobs 1, for each second kept": command(
                 "generate", "-o", data, "--force", "--jobs", "1"
             )[1]
-            / runs,
+            / (runs * load_study("default").keys.duration),
             "drive loop with a short": drive_loop(faults=[{"turn_short": 0.05, "resistance": 0.5}]),
             "drive loop with three parallel branches": drive_loop("ipm-36s6p"),
         }

@@ -18,6 +18,7 @@ from faultflux.generate import generate
 
 STUDY = {
     "motors": 8,
+    "variation": {"drive": False},  # all on one drive
     "duration": 0.5,
     "operation": {"speed": [3000], "load": [5, 10]},
     "classes": {

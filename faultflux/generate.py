@@ -131,16 +131,16 @@ def dry_run(
     Estimate
         The runs, the field solves that the cache lacks, the dataset's size and the expected time.
     """
-    study = _stable_study(study, changes)
+    study = _stable_study(study, changes, keep=False)
     target = Output(Path(output), study, force)
     return estimate(study, target.batches, target.survey(), Processes(jobs).count)
 
 
-def _stable_study(study: StudyLike, changes: dict[str, Any]) -> Study:
+def _stable_study(study: StudyLike, changes: dict[str, Any], keep: bool = True) -> Study:
     loaded = load_study(study, **changes)
     with blaming(loaded.source):
         for control in hardest_drives(loaded):
-            refuse_unstable(control)
+            refuse_unstable(control, keep)
     return loaded
 
 

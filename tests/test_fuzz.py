@@ -29,7 +29,7 @@ from faultflux.importing.readers import tables
 from faultflux.simulation.static_field import StaticCase
 from faultflux.studies import load_study
 from faultflux.studies.classes import faults_of
-from faultflux.studies.operation import operating_points
+from faultflux.studies.fleet import draw_motor
 
 fuzz = settings(
     max_examples=int(os.environ.get("FAULTFLUX_FUZZ", 60)), suppress_health_check=list(HealthCheck)
@@ -150,7 +150,7 @@ def saved(tmp_path_factory):
 def first_draws(source):
     study = load_study(source)
     json.dumps(study.resolved(), allow_nan=False)
-    drawn = [point.speed.mean + point.load.mean for point in operating_points(study.keys.operation, 1, 0)]
+    drawn = [point.speed.mean + point.load.mean for point in draw_motor(study, 0).points]
     for variant in study.variants[:20]:
         faults = faults_of(variant, study.machine, study.keys.seed, 0, True)
         drawn += fault_attributes(study.machine, faults, variant.graded).values()

@@ -121,7 +121,7 @@ def test_a_mistake_in_a_machine_is_marked(machine, change):
 
 def test_keys_carry_units_and_defaults(study):
     definitions = study.schema["definitions"]
-    assert definitions["DriveSettings"]["properties"]["dead_time"]["default"] == 1e-6
+    assert definitions["Variation"]["properties"]["dead_time"]["default"] == 0.2
     assert definitions["Rating"]["properties"]["torque"]["description"] == "N·m"
     assert definitions["Steel"]["properties"]["h"]["description"] == "A/m"
     assert "into the recording" in definitions["Fault"]["oneOf"][0]["properties"]["onset"]["description"]

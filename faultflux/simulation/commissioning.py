@@ -49,9 +49,16 @@ def is_commissioned(machine: Machine, numerics: Numerics) -> bool:
     return entry_path(_references_entry(machine, numerics, "mtpa")).exists()
 
 
-def refuse_unstable(control: ControlSettings) -> None:
-    """Stop before any map is solved, if no winding could be controlled with these bandwidths."""
-    _gains(_tuning(control, winding_rate=0.0))
+def refuse_unstable(control: ControlSettings, keep: bool) -> None:
+    """Stop before any map is solved, if no winding could be controlled with these bandwidths.
+
+    With `keep` the answer goes into the cache.
+    """
+    if keep:
+        _gains(_tuning(control, winding_rate=0.0))
+        return
+    with blaming("drive"):
+        tune(_tuning(control, winding_rate=0.0))
 
 
 @lru_cache(maxsize=4)

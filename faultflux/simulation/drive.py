@@ -49,7 +49,9 @@ def link_voltages(ripple: LinkRipple, times: np.ndarray, random: np.random.Gener
 
 
 def allowed_miss(nominal: NominalDrive) -> float:
-    """For `Demand`."""
+    """For `Demand`. A coarse map's slopes are too inexact for a second attempt to gain anything."""
+    if nominal.numerics.is_coarse:
+        return math.inf
     return 1.5 * _least_inductance(nominal) * (MISS * nominal.machine.rated_phase_current) ** 2
 
 

@@ -74,7 +74,9 @@ def read_duty_log(path: Path) -> DutyLog:
         if path.is_file() and path.stat().st_size > MOST_BYTES:
             raise ValueError(f"is larger than the limit of {MOST_BYTES:,} bytes")
         assign_roles(channels := read_channels(path))
-        table = {}
+        table, quantities = {}, set().union(*(names for names, _ in _COLUMNS.values()))
+        for each in channels:  # `speed_rad_s` is no time in seconds
+            each.role = ChannelRole.SIGNAL if quantities & set(words(each.name)) else each.role
         for key, (names, units) in {"time": (set[str](), SECONDS | {"": 1.0}), **_COLUMNS}.items():
             found = [
                 each

@@ -20,6 +20,7 @@ CHANGES = {
     "dc_link": 112.0,
     "mechanics": FAULTY.mechanics._replace(friction=0.01),
     "dead_time": 3e-6,
+    "device_drop": 3.0,
     "sensors": Sensors(offset=(0.5, 0.0, 0.0)),
     "eccentricity": FAULTY.eccentricity,
     "magnet_losses": FAULTY.magnet_losses,

@@ -65,7 +65,7 @@ def test_a_generated_dataset_shows_its_machine_and_what_physics_hides(tmp_path):
     classes = {"He": [], "Null": [{"static_eccentricity": 1e-6}], ODD[0]: [{"static_eccentricity": 0.3}]}
     operation = {"speed": [-3000, 30_000], "load": 5}
     study = {"motors": 3, "duration": 0.2, "solver": COARSE, "operation": operation, "classes": classes}
-    path = generate(study, tmp_path / "a.h5", jobs=1, progress=False).path
+    path = generate(study, tmp_path / "a.h5", jobs=1, progress=False, variation={"drive": False}).path
     with open_dataset(path) as file:
         assert [key.name for key in run_index(file).values()] == list(file["runs"])
     null, plain = (each for each in detectability(path).faults if each.signal == "current")

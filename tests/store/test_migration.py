@@ -31,6 +31,7 @@ KEYS = {
 def numbers(name):
     _, grid_point, _, point = KEYS[name]
     profiles = {"speed_values": SPEEDS[point], "speed_stepped": 0, "load_values": [4, 8], "load_stepped": 1}
+    profiles["fault_kinds"] = "" if grid_point is None else "static_eccentricity"
     return profiles | {"point": point} | ({} if grid_point is None else {"grid_point": grid_point})
 
 

@@ -22,6 +22,7 @@ from faultflux.fem.rotor_state import Eccentricity
 from faultflux.generate import generate
 from faultflux.simulation import Simulator
 from faultflux.studies import load_study
+from faultflux.studies.drive_keys import DriveKeys
 from faultflux.studies.fleet import draw_motor
 from faultflux.studies.runs import batches, draw_batch
 
@@ -51,7 +52,7 @@ def test_the_file_has_the_documented_form(study, tmp_path):
     assert info(done.path)["classes"] == {"He": 4, "Se/1": 8, "Weak": 4}
     with h5py.File(done.path) as file:
         assert file.attrs["format"] == "faultflux"
-        assert json.loads(file.attrs["study"])["drive"]["pwm_frequency"] == 10_000
+        assert json.loads(file.attrs["study"])["sample_rate"] == 10_000
         run = file["runs/Se%2F1_g001_m001_p01"]
         assert (run.attrs["label"], run.attrs["motor"], run.attrs["severity"]) == ("Se/1", 1, 0.03)
         assert (run.attrs["speed"], run.attrs["speed_profile"]) == (1025, "ramp 1000 to 1050")
@@ -162,10 +163,9 @@ def test_a_motor_is_the_same_in_every_class_and_motors_differ():
     for healthy, eccentric, more_so in zip(setups[:200], setups[600:800], setups[800:]):
         assert healthy == eccentric._replace(faults=())
         assert eccentric.faults[0].angle == more_so.faults[0].angle
-    drawn = [draw_motor(study, number)[1] for number in range(200)]
-    assert all(
-        len({str(motor[key]) for motor in drawn}) >= (3 if key == "sensor_step" else 200) for key in drawn[0]
-    )
+    drawn = [draw_motor(study, number).attributes for number in range(200)]
+    for key in drawn[0].keys() - {*DriveKeys.model_fields, "machine", "pole_pairs", "outside_probes"}:
+        assert len({str(motor[key]) for motor in drawn}) >= (3 if key == "sensor_step" else 200), key
     assert np.std([motor["magnet_remanence"] for motor in drawn]) == pytest.approx(0.01, rel=0.1)
     assert {setup.faults[0].poles for setup in setups[200:400]} == {
         (1, 8),
@@ -235,7 +235,7 @@ def test_sensor_errors_act_through_the_loop():
         ("motors = true", "motors"),
         ("duration = 1,5", "line 1"),
         ("[drive]\ndead_time = 1", "drive: dead_time"),
-        ("[drive]\ncurrent_bandwidth = 3000", "drive: current_bandwidth: .*unstable"),
+        ("[drive]\npwm_frequency = 1e4\ncurrent_bandwidth = 3000", "drive: current_bandwidth: .*unstable"),
         ("[operation]\nspeed = []", "operation.speed: needs at least one"),
         ("[operation]\nspeed = ['fast']", "operation.speed: entry 1"),
         ("[operation]\nspeed = [{ rump = [1, 2] }]", "did you mean 'ramp'"),
@@ -269,7 +269,10 @@ def test_sensor_errors_act_through_the_loop():
         ("sample_rate = 499\noperation.speed = { steps = [100, -3000] }", "sample_rate: .*200 Hz"),
         ("sample_rate = 499\noperation.speed = { min = -3000, max = 100 }", "sample_rate: .*200 Hz"),
         ("drive.pwm_frequency = 500", "drive.pwm_frequency: .*cannot make the fundamental"),
-        ("sample_rate = 1e5\noperation.speed = 300_000", "drive.pwm_frequency: .*20000 Hz"),
+        (
+            "sample_rate=1e5\ndrive.pwm_frequency=1e4\noperation.speed=3e5",
+            "drive.pwm_frequency: .*20000 Hz",
+        ),
         ("[classes]\nA = [{ turn_short = 0.1, onset = 2 }]", "onset"),
     ],
 )
@@ -328,8 +331,8 @@ def test_a_printed_builtin_is_a_starting_point(tmp_path, capsysbinary):
     (tmp_path / "mine.toml").write_bytes(capsysbinary.readouterr().out)
     (tmp_path / "study.toml").write_text(builtin_text("default").replace('"ipm-9s8p"', '"mine.toml"'))
     study = load_study(tmp_path / "study.toml")
-    assert (study.machine.name, study.keys.operation.load) == ("mine", (1.195, 2.39))
-    assert load_study("default").resolved() == load_study({}).resolved()
+    assert (study.machine.name, study.keys.operation.load[0].max) == ("mine", 2.39)
+    assert load_study("default").resolved()["classes"] == load_study({}).resolved()["classes"]
 
 
 def test_the_builtin_studies():

@@ -12,6 +12,7 @@ def fleet(path, **faults):
         "machine": "ipm-9s8p",
         "motors": 10,
         "duration": 0.5,
+        "variation": {"drive": False},  # ten motors are too few to learn many drives from
         "operation": {"speed": [1000, 3000], "load": [5, 10]},
         "classes": {"He": []} | {label: [fault] for label, fault in faults.items()},
     }

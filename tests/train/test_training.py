@@ -232,9 +232,9 @@ def test_a_window_past_the_limit_is_refused(tmp_path):
         train(fleet(tmp_path / "data.h5", motors=3, samples=5000), model="resnet9", window=5000)
 
 
-def test_one_class_is_refused(tmp_path):
+def test_only_the_default_model_learns_from_one_class(tmp_path):
     with pytest.raises(InputError, match="needs two classes"):
-        train(write(tmp_path / "data.h5", fleet_runs(classes=[("only", 0.0)])))
+        train(write(tmp_path / "data.h5", fleet_runs(classes=[("only", 0.0)])), model="mgadf-svm")
 
 
 def test_without_torch_the_command_says_what_to_install(data, tmp_path):

@@ -133,6 +133,9 @@ class _Probe:
                 refinement *= 2
             felt = 2 * _amplitudes(healthy.torque) > FELT_TORQUE * machine.rating.torque
             torque_order = max(torque_order, round(orders[felt & (2 * orders < angles)].max(initial=0)))
+        # So rough a field also has high orders at currents between those that were probed.
+        while refinement == MOST_REFINEMENT and angles < MOST_ANGLES * usual_angles(machine):
+            angles += least_angles(machine)
         is_smooth = (angles, refinement) == (usual_angles(machine), 1)
         found = Resolution(
             angles, angles if is_smooth else max(angles, ripple_angles), refinement, torque_order
