@@ -109,3 +109,9 @@ def test_the_observer_takes_the_place_of_a_wrong_encoder(machine):
     sensorless = drive._replace(controller=drive.controller._replace(observer_rate=300.0))
     misled, observed = (run(machine, each).outputs[TURNS, 0].mean() for each in (drive, sensorless))
     assert observed == pytest.approx(10, rel=0.005) and abs(misled - 10) > 1
+
+
+def test_a_step_that_is_taken_again_gives_a_linear_machine_the_same_currents(machine):
+    drive = machine.drive(dead_time=2e-6, imposed=True)._replace(sensors=Sensors(lag=5e-5))
+    once, again = (run(machine, drive, torque=1.0, allowed_miss=miss).currents for miss in (np.inf, 0.0))
+    np.testing.assert_allclose(again, once, atol=1e-6)
