@@ -33,7 +33,8 @@ def test_a_cluster_with_a_dying_worker_gives_the_local_file(client, fleet, unbro
 
     def counted(self, name, worker):
         found = answer(self, name, worker)
-        answers[found if isinstance(found, str) else worker, name] += 1
+        if (worker, found) != (doomed, hub.MAKE):  # what it was making is made again
+            answers[found if isinstance(found, str) else worker, name] += 1
         return found
 
     def kill_a_worker(pid):
@@ -42,11 +43,11 @@ def test_a_cluster_with_a_dying_worker_gives_the_local_file(client, fleet, unbro
         psutil.Process(pid).kill()
 
     monkeypatch.setattr(hub.Cluster, "_answer", counted)
-    pids = list(client.run(os.getpid).values())
-    threading.Thread(target=kill_a_worker, args=pids[:1], daemon=True).start()
+    doomed, pid = next(iter(client.run(os.getpid).items()))
+    threading.Thread(target=kill_a_worker, args=[pid], daemon=True).start()
     done = generate(fleet, tmp_path / "data.h5", scheduler=client.scheduler.address)
     assert done.path.read_bytes() == unbroken
-    assert pids[0] not in client.run(os.getpid).values()
+    assert pid not in client.run(os.getpid).values()
     assert {count for (to, _), count in answers.items() if to != hub.WAIT} == {1}  # made once, sent once
     assert any(to.startswith("tcp") for to, _ in answers)
     assert (
