@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax, softmax
 
+from faultflux.assessment.sampling import split_by_run
+
 _BINS = 10
 _LEAST = 1e-12  # of a probability
 _FALSE_ALARMS = 0.012  # of healthy runs
@@ -73,7 +75,7 @@ class Calibration:
         own, is_healthy = labels == healthy, np.arange(probabilities.shape[1]) == healthy
         if not own.any() or is_healthy.all():
             return self
-        runs = np.split(probabilities[own], np.flatnonzero(np.diff(run[own])) + 1)
+        runs = split_by_run(probabilities[own], run[own])
         logits = np.log([self(windows) + _LEAST for windows in runs])
         leads = logits[:, ~is_healthy].max(axis=1) - logits[:, healthy]
         share = (1 - _FALSE_ALARMS) * (1 + 1 / len(leads))

@@ -59,7 +59,6 @@ def fit_expectations(
     rows: FeatureTable, gauged: GaugedRows, topics: np.ndarray, groups: int, rng: np.random.Generator
 ) -> Iterator[Expectation]:
     """Those that these features allow. `groups` is the number of motors or recordings."""
-    folds = rows.fold[gauged.source] % 2
     for subject, effects, causes in _CHECKS:
         given, expected = np.flatnonzero(np.isin(topics, causes)), np.flatnonzero(np.isin(topics, effects))
         if not (len(given) and len(expected)):
@@ -67,7 +66,7 @@ def fit_expectations(
         inputs, targets = _inputs(gauged.values, given, gauged.readings), gauged.values[:, expected]
         gradient, steps = with_spread(targets, _SOFTNESS), count_steps(len(inputs), _EPOCHS)
         members, residuals = [], np.empty_like(targets)
-        for held in (folds == 0, folds == 1):
+        for held in (half[gauged.source] for half in rows.halves):
             layers = new_layers(inputs.shape[1], 2 * len(expected), rng)
             members.append(descend(layers, inputs, rows.weights[gauged.source] * ~held, gradient, rng, steps))
             residuals[held] = _residuals(members[-1:], inputs[held], targets[held])

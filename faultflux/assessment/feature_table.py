@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from faultflux.assessment.sampling import split_by_run
 from faultflux.datasets.windows import Windows
 
 ALWAYS_TRAINED = -1  # the fold of rows that are never held out
@@ -40,12 +41,17 @@ class FeatureTable:
 
     def medians_by_run(self, values: np.ndarray) -> np.ndarray:
         """Of one value for each row."""
-        return np.array([np.median(own) for own in np.split(values, np.flatnonzero(np.diff(self.run)) + 1)])
+        return np.array([np.median(own) for own in split_by_run(values, self.run)])
 
     @property
     def folds(self) -> list[np.ndarray]:
         """A mask of the rows that each fold holds out."""
         return [self.fold == fold for fold in np.unique(self.fold[self.fold != ALWAYS_TRAINED])]
+
+    @property
+    def halves(self) -> list[np.ndarray]:
+        """Likewise for two folds, where more would cost too much."""
+        return [self.fold % 2 == half for half in (0, 1)]
 
     @property
     def weights(self) -> np.ndarray:

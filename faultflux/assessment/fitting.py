@@ -69,10 +69,9 @@ def fit_assessor(
     gauge, gauged = None, GaugedRows(rows.values, np.arange(len(rows)), rows.values[:, :0])
     if truth.kinds:
         gauge, gauged = FaultGauge.fit(read.table, scale, truth, epochs, rng)
-    novelty = NoveltyDetector.fit(rows, features, scale)
     plausibilities = tuple(fit_plausibilities(features, scale, rows, gauged, truth, rng))
-    if plausibilities:  # so many drives leave no fingerprint in two harmonics
-        novelty = dataclasses.replace(novelty, fingerprint=None)
+    # A fleet that is wide enough for those has too many drives to leave a fingerprint in two harmonics.
+    novelty = NoveltyDetector.fit(rows, features, scale, fingerprint=not plausibilities)
     assessor = Assessor(
         features,
         scale,

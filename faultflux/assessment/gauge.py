@@ -28,7 +28,7 @@ _HIDDEN = (112, 56, 56)
 _SPARSITY = 7e-4
 _SOFTNESS = 0.1
 _EPOCHS = 1.5  # over those of a classifier
-_CLEAR = 1.4
+_CLEAR = 1.4  # times the alarm, above which a fault is beyond doubt
 _QUIET = 0.99  # the share of runs without a fault whose estimate stays below its alarm
 
 

@@ -52,7 +52,9 @@ class NoveltyDetector:
     fingerprint_limit: float
 
     @classmethod
-    def fit(cls, rows: FeatureTable, features: FeatureExtractor, scale: FeatureScale) -> "NoveltyDetector":
+    def fit(
+        cls, rows: FeatureTable, features: FeatureExtractor, scale: FeatureScale, fingerprint: bool
+    ) -> "NoveltyDetector":
         """Each limit is set on the runs that the folds hold out."""
         columns = np.flatnonzero(features.roles != NoveltyRole.NOISE)
         values = rows.values[:, columns]
@@ -60,7 +62,7 @@ class NoveltyDetector:
         spread_limit = _limit(distances, _MARGINS)
         whole = columns, PrincipalComponents.fit(values), spread_limit
         marks = features.fingerprint_columns
-        if not len(marks):
+        if not (fingerprint and len(marks)):
             return cls(*whole, marks, None, 1.0)
         marked = _fingerprint_rows(rows.values, marks, scale)
         distances = _held_out(

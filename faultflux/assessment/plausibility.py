@@ -127,7 +127,7 @@ def _fitted(
     gradient = cross_entropy(np.repeat(np.arange(len(changes)) % 2, len(cases)), 2)
     actual, steps = check._inputs(ripple, gauged.values)[: len(rows)], count_steps(len(inputs), _EPOCHS)
     members, odds = [], np.empty(len(rows))
-    for held in (rows.fold % 2 == half for half in (0, 1)):
+    for held in rows.halves:
         weights = np.tile(~held[gauged.source[cases]], len(changes))
         layers = new_layers(inputs.shape[1], 2, rng)
         members.append(descend(layers, inputs, weights, gradient, rng, steps, _SPARSITY))

@@ -39,3 +39,8 @@ def deal_folds(windows: Windows, by: str, rng: np.random.Generator) -> np.ndarra
             fold[group] = np.lexsort((counts, taken))[0]
             counts[fold[group]] += 1
     return fold[groups]
+
+
+def split_by_run(values: np.ndarray, run: np.ndarray) -> list[np.ndarray]:
+    """The rows of each run, which follow one another."""
+    return np.split(values, np.flatnonzero(np.diff(run)) + 1)

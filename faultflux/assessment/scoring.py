@@ -8,7 +8,7 @@ import numpy as np
 from faultflux.assessment.assessor import Assessment, Assessor
 from faultflux.assessment.calibration import reliability
 from faultflux.assessment.feature_table import severities
-from faultflux.assessment.sampling import MOST_WINDOWS
+from faultflux.assessment.sampling import MOST_WINDOWS, split_by_run
 from faultflux.datasets.ground_truth import true_severity
 from faultflux.datasets.windows import Windows
 
@@ -21,7 +21,7 @@ def score_assessors(tests: Sequence[tuple[Assessor, Windows, np.ndarray]]) -> di
         of_windows.append(assessor.calibration.of_windows(probabilities))
         stated = severities(windows)
         order = np.argsort(windows.run, kind="stable")
-        by_run = np.split(order, np.flatnonzero(np.diff(windows.run[order])) + 1)
+        by_run = split_by_run(order, windows.run[order])
         spread = [own[np.unique(np.linspace(0, len(own) - 1, MOST_WINDOWS).astype(int))] for own in by_run]
         step = max(1, MOST_WINDOWS // max(map(len, spread)))
         for batch in (spread[first : first + step] for first in range(0, len(spread), step)):

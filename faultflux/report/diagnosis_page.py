@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultflux.diagnose import UNKNOWN, Diagnosis
+from faultflux.diagnose import Diagnosis
 from faultflux.diagnose.judging import Judgement
 from faultflux.report.charts import BLUE, GRAY, Axis, Chart, Panel, Series, draw_charts, linear_axis, log_axis
 from faultflux.report.rendering import render
@@ -37,7 +37,7 @@ def diagnosis_page(
             shown.append(Shown(diagnosis, list(_course(diagnosis, judgement)), spectra))
     name = diagnoses[0].file if len(diagnoses) == 1 else f"{len(diagnoses)} recordings"
     values = {"results": trained.results, "rows": diagnoses[:_MOST_ROWS], "count": len(diagnoses)}
-    return render("diagnosis.html", name=name, shown=shown, unknown=UNKNOWN, **values), diagnoses
+    return render("diagnosis.html", name=name, shown=shown, **values), diagnoses
 
 
 def _course(diagnosis: Diagnosis, judgement: Judgement) -> Iterator[Chart]:

@@ -79,7 +79,7 @@ class DriveFeatures:
         """By its column, the order of each line's size in a signal of three phases."""
         first = 0
         for group in self._outline:
-            if group.spectrum_of == signal:
+            if group.ripple_of == signal:  # the sizes come first
                 return dict(enumerate(group.orders, first))
             first += len(group.names)
         return {}
@@ -232,7 +232,6 @@ class DriveFeatures:
             abs(line[:, most + offsets]),
             orders=orders,
             topic=topics,
-            spectrum_of=name,
         )
         if HARMONIC_PHASES in self.additions:
             yield from harmonic_phases(name, line, pairs)

@@ -15,7 +15,6 @@ class FeatureGroup(NamedTuple):
     orders: Sequence[int] = ()  # of each feature, where they are lines of a space vector
     operating_point: bool = False  # it is the supply's frequency, or the amplitude that stands for the load
     topic: Topic | Sequence[Topic] = Topic.OTHER
-    spectrum_of: str = ""  # the signal whose lines' sizes these are
     ripple_of: str = ""  # the signal of three phases whose ripple it describes
 
 

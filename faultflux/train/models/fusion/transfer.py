@@ -50,8 +50,8 @@ def fine_tuned_assessor(
         if m.kind in PERCEPTRONS
     }
     # A few recordings show too little of how far a known one may lie, and of their machine's harmonics.
-    novelty = NoveltyDetector.fit(rows, features, scale)
-    novelty = dataclasses.replace(novelty, limit=max(novelty.limit, base.novelty.limit), fingerprint=None)
+    novelty = NoveltyDetector.fit(rows, features, scale, fingerprint=False)
+    novelty = dataclasses.replace(novelty, limit=max(novelty.limit, base.novelty.limit))
     severity = SeverityRegressor.fit(rows, len(classes), epochs, rng)
     healthy = int(place[base.healthy.place]) if base.healthy and place.max() >= 0 else truth.healthy
     assessor = Assessor(
