@@ -22,6 +22,7 @@ from faultflux.fem.field import cholesky
 from faultflux.fem.field.model import Numerics
 from faultflux.fem.machines.geometry import strip_count
 from faultflux.fem.maps.flux_map import Block, FluxMap, MapContents
+from faultflux.fem.maps.offsets import RINGS
 
 
 class Qdldl:
@@ -59,7 +60,7 @@ def cpu_time(work, repeats):
 def measure(machine, solver):
     """Seconds for a factorisation, a back-substitution and a solve in a map; the unknowns; the map."""
     flux_map, seen = FluxMap(machine, Numerics(), MapContents()), []
-    block, factorise = Block((1.0,) * strip_count(machine), (-2, 4), 1), solver.factorise
+    block, factorise = Block((1.0,) * strip_count(machine), (-2, 4), RINGS[1]), solver.factorise
     others = {"solve": solver.solve, "solve_columns": solver.solve_columns}
     with mock.patch.multiple(cholesky, factorise=factorise, **others):
         in_map = cpu_time(lambda: flux_map._solve(block), 3) / flux_map.solves(block)

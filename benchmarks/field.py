@@ -24,6 +24,7 @@ from faultflux.fem.field.triangulate import merge_points
 from faultflux.fem.machines.drawing import Material
 from faultflux.fem.machines.winding import lay_out
 from faultflux.fem.maps.flux_map import Block, FluxMap, MapContents
+from faultflux.fem.maps.offsets import RINGS
 from faultflux.fem.maps.symmetry import ampere_turns
 from faultflux.report.field import QUARTERS
 from faultflux.solve import solve
@@ -146,7 +147,7 @@ def ours():
         points = path(step * np.arange(200))
         times[f"along 200 points, {step}° apart"] = cpu_seconds(lambda p=points: solve(MACHINE, p))[0] / 200
     shared = FluxMap(MACHINE, Numerics(), MapContents())
-    blocks = [Block((1.0,) * 64, (-6, q), ring) for q in (4, 5) for ring in (0, 1)]
+    blocks = [Block((1.0,) * 64, (-6, q), ring) for q in (4, 5) for ring in RINGS[:2]]
     seconds = cpu_seconds(lambda: [shared._solve(block) for block in blocks])[0]
     times["in a flux map, with all its slopes"] = seconds / sum(map(shared.solves, blocks))
     return times

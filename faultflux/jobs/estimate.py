@@ -15,6 +15,7 @@ from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import lay_out
 from faultflux.fem.maps.flux_map import Block, FluxMap, MapBlock
 from faultflux.fem.maps.motor_map import coarse_corners
+from faultflux.fem.maps.offsets import CENTRE
 from faultflux.fem.maps.resolution import without_probing
 from faultflux.jobs.planning import draw_sample, expected_blocks, unsolved
 from faultflux.simulation.circulation import is_correctable, is_too_slow
@@ -188,4 +189,4 @@ def _short_blocks(batch: DrawnBatch) -> list[MapBlock]:
     healthy = (1.0,) * strip_count(machine)
     currents = [step * axis for axis, far in zip(axes.solved, reach) for step in range(1, far + 1)]
     forms = [(), *(flux_map.standard(healthy, tuple(each.tolist())).short_currents for each in currents)]
-    return [MapBlock(flux_map, Block(healthy, corner, 0, form)) for corner in corners for form in forms]
+    return [MapBlock(flux_map, Block(healthy, corner, CENTRE, form)) for corner in corners for form in forms]

@@ -107,7 +107,9 @@ def test_a_hundred_severities_need_five_solved_ones():
     sweep = [{"demagnetization": {"min": 0.01, "max": 1, "count": 100}, "poles": {"adjacent": 1}}]
     assert len({block.strengths for block in planned_blocks(motors=3, classes={"sweep": sweep})}) == 5
     sweep = [{"static_eccentricity": {"min": 0.01, "max": 0.9, "count": 100}}]
-    assert {block.ring for block in planned_blocks(motors=3, classes={"sweep": sweep})} == set(range(6))
+    assert {block.ring for block in planned_blocks(motors=3, classes={"sweep": sweep})} == {
+        *offsets.RINGS
+    } - {offsets.ROUGH_RING}
 
 
 @given(st.floats(0, 1), st.floats(0.01, 1), st.floats(0, 1))
@@ -119,20 +121,29 @@ def test_the_blend_of_severities_is_exact_for_a_linear_response(severity, part, 
         np.testing.assert_allclose(blend, rotor.strengths, atol=error)
 
 
-@given(st.floats(0, offsets.LARGEST_OFFSET), st.floats(-np.pi, np.pi))
-def test_the_offset_model_is_exact_for_a_quadratic(radius, direction):
+@given(st.floats(0, offsets.LARGEST_OFFSET), st.floats(-np.pi, np.pi), st.booleans())
+def test_the_offset_model_is_exact_for_a_quadratic(radius, direction, rough):
     def quadratic(e):
         return 1 + 2 * e.real - e.imag + 3 * e.real**2 - e.real * e.imag + 0.5 * e.imag**2
 
-    offset, rings = np.array(radius * np.exp(1j * direction)), offsets.rings_for(radius)
-    solved = quadratic(np.concatenate([offsets.ring_points(ring) for ring in range(rings)]))
-    assert radius <= offsets.RINGS[rings - 1][0] + 1e-12
+    offset, rings = np.array(radius * np.exp(1j * direction)), offsets.rings_for(radius, rough)
+    solved = quadratic(np.concatenate([ring.points for ring in rings]))
+    assert radius <= rings[-1].radius + 1e-12
     assert offsets.weights(offset, rings) @ solved == pytest.approx(quadratic(offset), abs=1e-8)
+
+
+@given(st.floats(0.1, 0.88), st.floats(-np.pi, np.pi))
+def test_the_offset_model_follows_the_permeance_of_a_gap_and_a_knee(radius, direction):
+    """A bridge that saturates bends the curve, which one polynomial over all the rings would overshoot."""
+    offset, rings = np.array(radius * np.exp(1j * direction)), offsets.rings_for(radius, rough=True)
+    points = np.concatenate([ring.points for ring in rings])
+    for change in (lambda e: 1 / np.sqrt(1 - abs(e) ** 2) - 1, lambda e: np.hypot(abs(e), 0.1) - 0.1):
+        assert offsets.weights(offset, rings) @ change(points) == pytest.approx(change(offset), rel=0.02)
 
 
 def test_a_damaged_cache_entry_is_rebuilt(tmp_path, monkeypatch):
     monkeypatch.setenv("FAULTFLUX_CACHE", str(tmp_path))
-    block = Block((1.0,) * 64, (0, 0), 0)
+    block = Block((1.0,) * 64, (0, 0), offsets.CENTRE)
 
     def load():
         return FluxMap(MACHINE, Numerics(**COARSE), MapContents()).load(block)

@@ -32,6 +32,10 @@ from faultflux.fem.maps.symmetry import (
 
 FIRST_NODE = 0.25 + 0.5j  # in steps; no current and i_d = 0 then lie inside a cell, not on its edge
 BLOCKS_IN_MEMORY = 250e6  # bytes
+SETTLED = (
+    0.01  # of a branch's rated current: how far a solve's circulating currents may be from the true ones
+)
+MOST_REPEATS = 3
 
 Node = tuple[int, int]
 
@@ -60,7 +64,7 @@ class Block(NamedTuple):
 
     strengths: tuple[float, ...]  # in the rotor's standard form
     node: Node  # of the lattice of i_d and i_q
-    ring: int  # of `offsets.RINGS`
+    ring: offsets.Ring
     short_currents: tuple[float, ...] = ()  # A in each port beside the balanced currents, in standard form
 
 
@@ -112,13 +116,17 @@ class FluxMap:
             3 * self.machine.stator.slots * self.contents.tooth_loads,
         )
 
+    def rings_for(self, peak: float) -> tuple[offsets.Ring, ...]:
+        """Those that a motor with this largest offset needs."""
+        return offsets.rings_for(peak, resolution(self.machine, self.numerics).rough_in_offset)
+
     def entry(self, block: Block) -> str:
         return "{}/{}_{}_{}_{}".format(
-            self.name, digest(block.strengths, block.short_currents), *block.node, block.ring
+            self.name, digest(block.strengths, block.short_currents), *block.node, block.ring.radius
         )
 
     def solves(self, block: Block) -> int:
-        return self._solved_angles(block) * offsets.RINGS[block.ring][1]
+        return self._solved_angles(block) * block.ring.directions
 
     def build(self, blocks: Sequence[Block]) -> None:
         """Solve those that are not in the cache, but for any that another process is at."""
@@ -154,25 +162,39 @@ class FluxMap:
 
     def _solve(self, block: Block) -> Arrays:
         """March along the angle, with each offset's solution started from its neighbours'."""
-        strengths, ring = np.array(block.strengths), offsets.ring_points(block.ring)
+        strengths, ring = np.array(block.strengths), block.ring.points
         current = (complex(*block.node) + FIRST_NODE) * self.current_step
         short_currents = np.array(block.short_currents) @ self.sources.ports if block.short_currents else 0.0
-        tables: dict[int, list[np.ndarray]] = {}
+        tables = []
         before: Sequence[Any] = [None] * len(ring)  # the potentials at the last angle
         found = expected = np.zeros((len(ring), self._circulating.shape[1]))
-        # The first angle is repeated until the circulating currents are known.
-        for index in [0] * (2 if found.size else 0) + list(range(self._solved_angles(block))):
+        for index in range(self._solved_angles(block)):
             angle = 2 * math.pi * index / self.angles
             sides = ampere_turns(self.machine, angle, current) + short_currents
-            solved: list[tuple] = []
-            for k, offset in enumerate(ring):
+            solved = [self._settled(FieldPoint(angle, ring[0], sides, strengths), expected[0], before[0])]
+            for k, offset in enumerate(ring[1:], 1):
                 start = _next_on_ring([each[1] for each in solved], before)
-                solved.append(self._tangent(FieldPoint(angle, offset, sides, strengths), expected[k], start))
+                guess = expected[k] + solved[-1][2] - expected[k - 1]  # as far off as its neighbour's was
+                tangent = self._tangent if index else self._settled
+                solved.append(tangent(FieldPoint(angle, offset, sides, strengths), guess, start))
             row, before, circulating = zip(*solved)
             trend = np.subtract(circulating, found) if index else 0.0
-            tables[index], found = list(row), np.array(circulating)
+            tables.append(row)
+            found = np.array(circulating)
             expected = found + trend
-        return {"table": np.array(list(tables.values()))}
+        return {"table": np.array(tables)}
+
+    def _settled(
+        self, point: FieldPoint, circulating: np.ndarray, start: Any
+    ) -> tuple[np.ndarray, Any, np.ndarray]:
+        """As `_tangent`, which is repeated until the circulating currents are those that it was given."""
+        allowed = SETTLED * self.machine.rated_phase_current / self.machine.winding.parallel_branches
+        for _ in range(MOST_REPEATS):
+            table, start, found = self._tangent(point, circulating, start)
+            if abs(found - circulating).max(initial=0) < allowed:
+                break
+            circulating = found
+        return table, start, found
 
     def _tangent(
         self, point: FieldPoint, circulating: np.ndarray, start: Any

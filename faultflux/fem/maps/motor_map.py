@@ -30,7 +30,7 @@ class ShortAxes(NamedTuple):
 
 def blocks_for(flux_map: FluxMap, rotor: RotorState, nodes: Sequence[Node]) -> list[MapBlock]:
     """The blocks that a motor's map needs at these nodes."""
-    rings = range(offsets.rings_for(rotor.eccentricity.peak))
+    rings = flux_map.rings_for(rotor.eccentricity.peak)
 
     def blocks(rotor: RotorState, nodes: Iterable[Node]) -> list[MapBlock]:
         forms = [
@@ -69,7 +69,7 @@ class _RotorTerm:
         self._form = flux_map.standard(
             tuple(rotor.strengths.tolist()), tuple(short_currents.tolist()) if short_currents.any() else ()
         )
-        symmetry, self._rings = self._form.symmetry, offsets.rings_for(eccentricity.peak)
+        symmetry, self._rings = self._form.symmetry, flux_map.rings_for(eccentricity.peak)
         angles = np.roll(motor.angles, -symmetry.first).reshape(-1, symmetry.solved).T
         self._offset_weights = offsets.weights(eccentricity.at(angles) * symmetry.turn, self._rings)
         inputs = np.zeros((sources.columns, 1 + loops))
@@ -82,7 +82,7 @@ class _RotorTerm:
 
     def blocks(self, node: Node) -> list[Block]:
         form = self._form
-        return [Block(form.strengths, node, ring, form.short_currents) for ring in range(self._rings)]
+        return [Block(form.strengths, node, ring, form.short_currents) for ring in self._rings]
 
     def table(self, node: Node) -> np.ndarray:
         if node not in self._tables:

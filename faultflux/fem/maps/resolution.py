@@ -19,6 +19,7 @@ from faultflux.fem.field.model import SLOPES, TORQUE, VALUE, FieldPoint, Numeric
 from faultflux.fem.machines.geometry import strip_count
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import lay_out
+from faultflux.fem.maps.offsets import along_diameter, rings_for
 from faultflux.fem.maps.symmetry import ampere_turns
 from faultflux.hermite import cell_corners
 
@@ -45,6 +46,7 @@ class Resolution(NamedTuple):
     ripple_angles: int  # for the healthy machine alone; at least as many
     refinement: int  # nodes in each usual step of the currents
     torque_order: int  # the highest of the torque's ripple that a simulation must resolve
+    rough_in_offset: bool = False  # whether it needs `offsets.ROUGH_RING`
 
 
 def least_angles(machine: Machine) -> int:
@@ -109,7 +111,7 @@ class _Probe:
     def resolve(self) -> Arrays:
         machine, count = self._machine, CLOSER * self._usual
         orders = machine.rotor.poles * abs(np.fft.fftfreq(count, 1 / count))
-        angles, ripple_angles, refinement, torque_order = usual_resolution(machine)
+        angles, ripple_angles, refinement, torque_order, rough_in_offset = usual_resolution(machine)
         for current in machine.rated_phase_current * np.array(CURRENTS):
             healthy, offset = (self._sweep(current, each, count) for each in (0j, OFFSET))
             inductance = (healthy.by_d.real + healthy.by_q.imag).mean() / 2 + machine.winding.end_inductance
@@ -131,15 +133,17 @@ class _Probe:
                 > IN_MID_CELL * allowed
             ):
                 refinement *= 2
+            rough_in_offset = rough_in_offset or (
+                self._offset_error(current, healthy.flux[::CLOSER], signature[::CLOSER]) > allowed
+            )
             felt = 2 * _amplitudes(healthy.torque) > FELT_TORQUE * machine.rating.torque
             torque_order = max(torque_order, round(orders[felt & (2 * orders < angles)].max(initial=0)))
         # So rough a field also has high orders at currents between those that were probed.
         while refinement == MOST_REFINEMENT and angles < MOST_ANGLES * usual_angles(machine):
             angles += least_angles(machine)
         is_smooth = (angles, refinement) == (usual_angles(machine), 1)
-        found = Resolution(
-            angles, angles if is_smooth else max(angles, ripple_angles), refinement, torque_order
-        )
+        ripple_angles = angles if is_smooth else max(angles, ripple_angles)
+        found = Resolution(angles, ripple_angles, refinement, torque_order, bool(rough_in_offset))
         return {key: np.array(x) for key, x in found._asdict().items()}
 
     def _interpolation_error(self, current: complex, step: float, exact: np.ndarray) -> float:
@@ -151,6 +155,16 @@ class _Probe:
                 solved = self._sweep(at, offset, len(exact))
                 carried = size * corner.linear * (corner.reach @ [solved.by_d, solved.by_q])
                 error = error + sign * (corner.value_weight * solved.flux + carried)
+        return float(_amplitudes(error).max())
+
+    def _offset_error(self, current: complex, healthy: np.ndarray, exact: np.ndarray) -> float:
+        """The largest order in the error of the signature, as the usual rings give it (Wb)."""
+        radii, error = tuple(ring.radius for ring in rings_for(abs(OFFSET), rough=False)[1:]), -exact
+        even, odd = (along_diameter(radii, parity)(np.array(abs(OFFSET))) for parity in (0, 1))
+        for side in (1, -1):
+            for radius, weight in zip(radii, (even + side * odd) / 2):
+                solved = self._sweep(current, side * radius * OFFSET / abs(OFFSET), len(exact))
+                error = error + weight * (solved.flux - healthy)
         return float(_amplitudes(error).max())
 
     def _sweep(self, current: complex, offset: complex, count: int) -> _Sweep:
