@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from motulator.drive import model, utils
+from motulator.drive import model
 from motulator.drive.control import sm
 
 from faultflux.control.drive import simulate
@@ -30,26 +30,16 @@ SPEED, LOAD = 2870, 5.0  # rpm, N·m
 def motulator(seconds=0.25):
     """Sensored vector control of a machine like ipm-9s8p, with carrier comparison at 10 kHz."""
     constants = {"n_p": 4, "R_s": 0.155, "L_d": 3.1e-3, "L_q": 4.1e-3, "psi_f": 0.093}
-    if hasattr(utils, "SynchronousMachinePars"):  # motulator 0.5, the last for Python 3.11
-        machine = utils.SynchronousMachinePars(**constants)
-        mechanics = model.StiffMechanicalSystem(J=0.005, tau_L=lambda t: LOAD + 0 * t)
-        drive = model.Drive(model.VoltageSourceConverter(320), model.SynchronousMachine(machine), mechanics)
-        drive.pwm = model.CarrierComparison()
-        limits = sm.CurrentReferenceCfg(machine, max_i_s=35, nom_w_m=1257)
-        control = sm.CurrentVectorControl(machine, limits, T_s=50e-6, J=0.005, sensorless=False)
-        control.ref.w_m = lambda t: 4 * SPEED * np.pi / 30
-        simulation = model.Simulation(drive, control)
-    else:
-        machine, mechanics = model.SynchronousMachinePars(**constants), model.MechanicalSystem(J=0.005)
-        mechanics.set_external_load_torque(lambda t: LOAD + 0 * t)
-        converter = model.VoltageSourceConverter(320, model.CarrierComparison())
-        encoder = model.DriveSensors(theta_M=model.Sensor())
-        drive = model.Drive(model.SynchronousMachine(machine), mechanics, converter, sensors=encoder)
-        limits = sm.CurrentVectorControllerCfg(i_s_max=35, sensorless=False, T_s=50e-6)
-        speed_loop = sm.SpeedController(J=0.005, alpha_s=2 * np.pi * 4)
-        control = sm.VectorControlSystem(sm.CurrentVectorController(machine, limits), speed_loop)
-        control.set_speed_ref(lambda t: SPEED * np.pi / 30)
-        simulation = model.Simulation(drive, control, show_progress=False)
+    machine, mechanics = model.SynchronousMachinePars(**constants), model.MechanicalSystem(J=0.005)
+    mechanics.set_external_load_torque(lambda t: LOAD + 0 * t)
+    converter = model.VoltageSourceConverter(320, model.CarrierComparison())
+    encoder = model.DriveSensors(theta_M=model.Sensor())
+    drive = model.Drive(model.SynchronousMachine(machine), mechanics, converter, sensors=encoder)
+    limits = sm.CurrentVectorControllerCfg(i_s_max=35, sensorless=False, T_s=50e-6)
+    speed_loop = sm.SpeedController(J=0.005, alpha_s=2 * np.pi * 4)
+    control = sm.VectorControlSystem(sm.CurrentVectorController(machine, limits), speed_loop)
+    control.set_speed_ref(lambda t: SPEED * np.pi / 30)
+    simulation = model.Simulation(drive, control, show_progress=False)
     start = time.process_time()
     simulation.simulate(t_stop=seconds)
     return (time.process_time() - start) / seconds

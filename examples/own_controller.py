@@ -1,9 +1,7 @@
 """The default machine under motulator's vector control, with an encoder and without.
 
-    pip install motulator
-    python examples/own_controller.py [FOLDER]
-
-motulator has two interfaces: that of 0.5, the last release for Python 3.11, and the later one.
+pip install motulator
+python examples/own_controller.py [FOLDER]
 """
 
 import sys
@@ -12,7 +10,6 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-from motulator.drive import utils
 from motulator.drive.control import sm
 
 from faultflux.generate import generate
@@ -33,9 +30,8 @@ class Motulator:
     def __call__(self, sample):
         self.sample = sample
         if self.control is None:
-            build = self._of_release_0_5 if hasattr(sm, "CurrentVectorControl") else self._of_later_releases
-            self.control, self.readings = build()
-        _, duties = self.control(self.readings)
+            self.control, self.readings = self._build()
+        _, duties = self.control(self.readings, True)
         return (np.array(duties) - 0.5) * sample.dc_link
 
     def _reading(self, name):
@@ -44,32 +40,13 @@ class Motulator:
     def _back_emf(self):
         return 1j * POLE_PAIRS * self.sample.speed * CONSTANTS["psi_f"]
 
-    def _of_release_0_5(self):
-        machine = utils.SynchronousMachinePars(**CONSTANTS)
-        limits = sm.CurrentReferenceCfg(machine, max_i_s=MOST_CURRENT, nom_w_m=1257)
-        control = sm.CurrentVectorControl(machine, limits, J=INERTIA, **self.options)
-        control.ref.w_m = lambda _: POLE_PAIRS * self.sample.speed_demand
-        # The shaft is turning already, so both loops and the observer start from there.
-        control.current_ctrl.u_i = self._back_emf()
-        control.pwm = type(control.pwm)(u_cs0=self._back_emf() * np.exp(1j * POLE_PAIRS * self.sample.angle))
-        control.speed_ctrl.u_i = (control.speed_ctrl.k_p - control.speed_ctrl.k_t) * self.sample.speed
-        if control.observer:
-            control.observer.est.theta_m = POLE_PAIRS * self.sample.angle
-            control.observer.est.w_m = POLE_PAIRS * self.sample.speed
-        return control, SimpleNamespace(
-            converter=SimpleNamespace(meas_dc_voltage=self._reading("dc_link")),
-            machine=SimpleNamespace(meas_currents=self._reading("current")),
-            mechanics=SimpleNamespace(
-                meas_speed=self._reading("speed"), meas_position=self._reading("angle")
-            ),
-        )
-
-    def _of_later_releases(self):
+    def _build(self):
         limits = sm.CurrentVectorControllerCfg(i_s_max=MOST_CURRENT, **self.options)
         current_loop = sm.CurrentVectorController(sm.SynchronousMachinePars(**CONSTANTS), limits)
         speed_loop = sm.SpeedController(J=INERTIA, alpha_s=2 * np.pi * 4)
         control = sm.VectorControlSystem(current_loop, speed_loop)
         control.set_speed_ref(self._reading("speed_demand"))
+        # The shaft is turning already, so both loops and the observer start from there.
         speed_loop.u_i = (speed_loop.k_p - speed_loop.k_t) * self.sample.speed
         current_loop.current_ctrl.u_i = self._back_emf()
         current_loop.observer.w_M = self.sample.speed

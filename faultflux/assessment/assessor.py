@@ -1,5 +1,6 @@
 """Calibration, severity and novelty together, for one kind of input: its signals, length and bandwidth."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +19,7 @@ from faultflux.assessment.severity import SeverityRegressor
 
 _MOST_TELLING = 8
 _TELLING = 2.5  # deviations of the healthy windows
+_HIGHEST_LINES = 3
 _MOST_DOUBT = 0.7
 _FOR_SEVERITIES = 2.0  # the novelty up to which the severities of known faults are still given
 
@@ -71,6 +73,17 @@ class HealthyClass:
     mean: np.ndarray  # of its scaled features
     deviation: np.ndarray
     lookalikes: tuple[int, ...] = ()  # classes that this kind of input mostly does not tell from it
+    limit: float = math.inf  # of a healthy recording's `excess`
+
+    def above(self, scaled: np.ndarray, features: FeatureExtractor) -> np.ndarray:
+        """In deviations, of the lines; or without any, of all features of a shape. Others are 0."""
+        lines = features.topics == Topic.LINE
+        counted = (features.roles == NoveltyRole.SHAPE) & (lines if lines.any() else True)
+        return (scaled - self.mean) / self.deviation * counted
+
+    def excess(self, scaled: np.ndarray, features: FeatureExtractor) -> float:
+        """How far the few highest lines of a recording's windows stand above those of healthy motors."""
+        return float(np.sort(self.above(scaled.mean(axis=0), features))[-_HIGHEST_LINES:].mean())
 
 
 @dataclass(frozen=True)
@@ -123,20 +136,26 @@ class Assessor:
         faults = self.gauge.severities(found.readings) if self.gauge and is_readable else {}
         if not reason and not novelty <= 1:
             reason = f"unlike the training data in {subject}: its distance is {novelty:.1f} times the limit"
-        is_healthy = self.healthy and pooled.argmax() == self.healthy.place
-        if not reason and is_healthy and self.gauge and (shown := self.gauge.beyond_doubt(faults)):
-            reason = f"shows {shown[0].replace('_', ' ')}, though less than any class that the model knows"
+        if not reason and self.healthy and pooled.argmax() == self.healthy.place:
+            reason = self._against_health(self.healthy, scaled, faults)
         severities = np.median(self.severity(scaled), axis=0)
         return Assessment(
             pooled, severities, novelty, reason, bool(self.calibration), faults, self._evidence(scaled)
         )
 
+    def _against_health(
+        self, healthy: HealthyClass, scaled: np.ndarray, faults: dict[str, FaultSeverity]
+    ) -> str | None:
+        """Why a recording that is nearest to the healthy class is not healthy, if it is not."""
+        if self.gauge and (shown := self.gauge.beyond_doubt(faults)):
+            return f"shows {shown[0].replace('_', ' ')}, though less than any class that the model knows"
+        if (excess := healthy.excess(scaled, self.features)) > healthy.limit:
+            return f"fits no known fault, but has lines {excess:.1f} deviations above those of healthy motors"
+        return None
+
     def _evidence(self, scaled: np.ndarray) -> dict[str, float]:
         if not self.healthy:
             return {}
-        above = (scaled.mean(axis=0) - self.healthy.mean) / self.healthy.deviation
-        above *= self.features.roles == NoveltyRole.SHAPE
-        if (lines := self.features.topics == Topic.LINE).any():
-            above *= lines
+        above = self.healthy.above(scaled.mean(axis=0), self.features)
         telling = [column for column in np.argsort(-above)[:_MOST_TELLING] if above[column] > _TELLING]
         return {self.features.names[column]: float(above[column]) for column in telling}

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from faultflux.datasets.windows import SignalChannels
+from faultflux.datasets.windowing import SignalChannels
 
 Signals = Mapping[str, np.ndarray]  # (windows, channels, samples) for each signal
 SHAFT = ("angle", "speed")  # signals of the shaft; they may be constant, and still be alive

@@ -16,7 +16,7 @@ from faultflux.assessment.features import FeatureExtractor
 from faultflux.assessment.gauge import FaultGauge, GaugedRows
 from faultflux.assessment.novelty import NoveltyDetector
 from faultflux.assessment.plausibility import fit_plausibilities
-from faultflux.assessment.sampling import deal_folds, thin_evenly
+from faultflux.assessment.sampling import deal_folds, split_by_run, thin_evenly
 from faultflux.assessment.severity import SeverityRegressor
 from faultflux.assessment.twins import FaultTruth
 from faultflux.datasets.clamp_probes import PROBE_DRAWS, misread
@@ -25,8 +25,11 @@ from faultflux.datasets.windows import Windows
 
 EPOCHS = 20
 MOST_ROWS = 5_000  # windows that an assessor is fitted on
+_MOST_SPARE_ROWS = 1_500  # and one for inputs that the model was not trained on
 _MOST_CALIBRATION_WINDOWS = 1_500  # that the model is asked about
 _LEAST_DEVIATION = 0.05  # of a healthy feature, on the scale of all classes
+_USUAL = 0.995  # the share of healthy runs that the limit of their lines is set from
+_FEW_GROUPS = 3.0  # its margin is this over the number of motors
 _BATCH_VALUES = 1 << 21
 
 
@@ -79,7 +82,7 @@ def fit_assessor(
         read.envelope,
         SeverityRegressor.fit(rows, classes, epochs, rng),
         calibration=None,
-        healthy=healthy_rows(rows, truth.healthy),
+        healthy=_with_limit(healthy_rows(rows, truth.healthy), rows, features, truth),
         gauge=gauge,
         expectations=tuple(fit_expectations(rows, gauged, features.topics, truth.groups, rng)),
         plausibilities=plausibilities,
@@ -91,6 +94,18 @@ def healthy_rows(rows: FeatureTable, healthy: int | None) -> HealthyClass | None
     if healthy is None or not len(own := rows.values[rows.labels == healthy]):
         return None
     return HealthyClass(healthy, own.mean(axis=0), own.std(axis=0) + _LEAST_DEVIATION)
+
+
+def _with_limit(
+    healthy: HealthyClass | None, rows: FeatureTable, features: FeatureExtractor, truth: FaultTruth
+) -> HealthyClass | None:
+    """Only a simulated fleet is known to span the healthy motors."""
+    if not (healthy and truth.kinds):
+        return healthy
+    own = rows.labels == healthy.place
+    excesses = [healthy.excess(run, features) for run in split_by_run(rows.values[own], rows.run[own])]
+    margin = _FEW_GROUPS / truth.groups
+    return dataclasses.replace(healthy, limit=float(np.quantile(excesses, _USUAL) * (1 + margin)))
 
 
 def calibrated(
@@ -116,11 +131,12 @@ def fit_assessors(
     model is tried on no other kind of input. The split's test windows are not used.
     """
     rng, known = np.random.default_rng(seed), split.train.joined(split.validation)
+    sizes = [MOST_ROWS] + [_MOST_SPARE_ROWS] * (len(extractors) - 1)
     first, *others = (
         fit_assessor(
-            each, read_table(each, known, split.by, MOST_ROWS, rng), len(known.classes), EPOCHS, rng
+            each, read_table(each, known, split.by, most, rng), len(known.classes), EPOCHS // 2, rng
         )[0]
-        for each in extractors
+        for each, most in zip(extractors, sizes)
     )
     asked = thin_evenly(split.validation, _MOST_CALIBRATION_WINDOWS)
     return [

@@ -12,6 +12,8 @@ from faultflux.assessment.sampling import MOST_WINDOWS, split_by_run
 from faultflux.datasets.ground_truth import true_severity
 from faultflux.datasets.windows import Windows
 
+_ENOUGH_WINDOWS, _FEWEST_OF_RUN = 3000, 12  # that are assessed, spread evenly over each run
+
 
 def score_assessors(tests: Sequence[tuple[Assessor, Windows, np.ndarray]]) -> dict[str, Any]:
     """From each fold's assessor, its test windows, and the model's (windows, classes) for those."""
@@ -22,7 +24,8 @@ def score_assessors(tests: Sequence[tuple[Assessor, Windows, np.ndarray]]) -> di
         stated = severities(windows)
         order = np.argsort(windows.run, kind="stable")
         by_run = split_by_run(order, windows.run[order])
-        spread = [own[np.unique(np.linspace(0, len(own) - 1, MOST_WINDOWS).astype(int))] for own in by_run]
+        most = np.clip(_ENOUGH_WINDOWS // len(by_run), _FEWEST_OF_RUN, MOST_WINDOWS)
+        spread = [own[np.unique(np.linspace(0, len(own) - 1, most).astype(int))] for own in by_run]
         step = max(1, MOST_WINDOWS // max(map(len, spread)))
         for batch in (spread[first : first + step] for first in range(0, len(spread), step)):
             rows = np.concatenate(batch)

@@ -8,17 +8,17 @@ from faultflux.commands.arguments import parse_hold_out
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
         "export",
-        help="write a dataset or a machine's flux map for other tools",
+        help="write a dataset, a network or a machine's flux map for other tools",
         argument_default=argparse.SUPPRESS,
     )
     add = parser.add_argument
-    add("source", metavar="DATA.h5|MACHINE")
+    add("source", metavar="DATA.h5|MODEL|MACHINE")
     add(
         "-o",
         "--output",
         required=True,
         metavar="FILE|FOLDER",
-        help=".mat, .parquet, .csv, or a folder of images",
+        help=".mat, .parquet, .csv, .onnx, or a folder of images",
     )
     add("--signal", nargs="+", metavar="NAME", help="default: all, or for images the encoder's")
     add("--force", action="store_true", help="replace an existing export")

@@ -12,7 +12,7 @@ def add_parser(experiments: argparse._SubParsersAction) -> None:
     add(
         "--full",
         action="store_true",
-        help="the paper's size: 50,000 images and 60 epochs; needs a GPU or days",
+        help="epochs of 35,000 images, every encoder and five folds; needs a GPU or days",
     )
     add(
         "--machines",

@@ -14,7 +14,7 @@ from faultflux.errors import InputError
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("train", help="train a diagnosis model and score it on unseen motors")
     add = parser.add_argument
-    add("data", metavar="DATA.h5")
+    add("data", nargs="+", metavar="DATA.h5", help="one or several datasets, simulated or measured")
     add("-o", "--output", metavar="MODEL", help="the folder to write (default: DATA-NAME, in this folder)")
     add(
         "--model",
@@ -26,8 +26,9 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     add(
         "--encoder",
         metavar="NAME",
-        help="autocorrelation (the networks' default), autocorrelation-fixed, array, swt, swt-raw, "
-        "mgadf (the others' default), gadf, gasf, mtf or recurrence",
+        help="dq-ripple (the networks' default for three currents), autocorrelation (for other signals), "
+        "autocorrelation-fixed, array, swt, swt-raw, mgadf (the others' default), gadf, gasf, mtf or "
+        "recurrence",
     )
     add(
         "--signal",
@@ -49,10 +50,15 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="test at a value of an attribute that is never trained on: speed=3000, severity=0.1..0.3",
+        help="test at a value of an attribute that is never trained on: speed=3000, dataset=rig",
     )
     add("--folds", type=int, nargs="?", const=5, metavar="N", help="cross-validate (5 folds unless given)")
-    add("--epochs", type=int, metavar="N", help="passes over the training windows")
+    add(
+        "--epochs",
+        type=int,
+        metavar="N",
+        help="passes over the training windows (default for a network: until it has converged)",
+    )
     add("--option", action="append", default=[], metavar="KEY=VALUE", help="another option of the model")
     add("--seed", type=int, default=0, metavar="N")
     add("--device", metavar="NAME", help=DEVICE_HELP)
@@ -63,7 +69,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from faultflux.train import train
-    from faultflux.train.defaults import default_model
+    from faultflux.train.defaults import model_name
     from faultflux.train.summary import describe
 
     hold_out = parse_hold_out(arguments.hold_out)
@@ -71,8 +77,8 @@ def run(arguments: argparse.Namespace) -> None:
     options = {key: _typed(value) for key, value in pairs}
     if arguments.epochs is not None:
         options["epochs"] = arguments.epochs
-    kind = arguments.model or default_model(arguments.encoder)
-    output = arguments.output or f"{Path(arguments.data).stem}-{'fine-tuned' if arguments.base else kind}"
+    kind = model_name(arguments.model, arguments.encoder)
+    output = arguments.output or f"{Path(arguments.data[0]).stem}-{'fine-tuned' if arguments.base else kind}"
     names = ("model", "encoder", "signal", "channels", "window", "hop", "split", "folds", "seed", "device")
     chosen = {name: getattr(arguments, name) for name in (*names, "base", "force")}
     chosen |= {"data": arguments.data, "output": output, "hold_out": hold_out, "progress": True}

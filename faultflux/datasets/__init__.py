@@ -6,6 +6,8 @@ The names that users need of `faultflux.store` and `faultflux.importing` are off
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from faultflux.datasets.recipe import study_text
+from faultflux.datasets.run_table import run_table
 from faultflux.datasets.summary import info
 from faultflux.store.dataset import Run, Signal, create_dataset, open_dataset, read_run
 
@@ -22,6 +24,8 @@ __all__ = [
     "open_dataset",
     "read_recording",
     "read_run",
+    "run_table",
+    "study_text",
 ]
 
 

@@ -35,7 +35,7 @@ def matching_runs(windows: Windows, key: str, wanted: Any) -> tuple[np.ndarray, 
             meets |= (least <= high) & (low <= most)
         if not found.any():
             known = ", ".join(sorted(set(shown))[:20])
-            raise InputError(f"{windows.path}: no run has {key} = {text}; its values are {known}")
+            raise InputError(f"{windows.source}: no run has {key} = {text}; its values are {known}")
         keeps_to |= found
     return keeps_to, meets | keeps_to
 

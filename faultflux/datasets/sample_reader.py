@@ -75,10 +75,28 @@ class SampleReader:
         return np.ascontiguousarray(windows.transpose(0, 2, 1)[:, self._columns], np.float32)
 
 
+class ChainedReader:
+    """One signal of several datasets, with their runs one after another."""
+
+    def __init__(self, readers: Sequence[SampleReader], channels: int) -> None:
+        self._readers, self._channels = readers, channels
+        self._ends = np.cumsum([0, *(len(reader.samples) for reader in readers)])
+        self.samples = np.concatenate([reader.samples for reader in readers])
+
+    def read(self, run: np.ndarray, start: np.ndarray, length: int) -> np.ndarray:
+        if len(self._readers) == 1:
+            return self._readers[0].read(run, start, length)
+        windows = np.empty((len(run), self._channels, length), np.float32)
+        for reader, first, end in zip(self._readers, self._ends, self._ends[1:]):
+            own = (first <= run) & (run < end)
+            windows[own] = reader.read(run[own] - first, start[own], length)
+        return windows
+
+
 class JoinedReader:
     """Several signals of the same runs, with their channels one after another."""
 
-    def __init__(self, readers: Sequence[SampleReader]) -> None:
+    def __init__(self, readers: Sequence[ChainedReader]) -> None:
         self._readers = readers
         self.samples = np.min([reader.samples for reader in readers], axis=0)
 

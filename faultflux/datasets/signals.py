@@ -1,7 +1,7 @@
 """Choosing the runs, signals and channels of a dataset that a model may use."""
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import h5py
@@ -32,10 +32,9 @@ def usable_runs(file: h5py.File) -> tuple[dict[str, Any], ...]:
 
 
 def choose_signals(
-    file: h5py.File, runs: Sequence[dict[str, Any]], wanted: str | Sequence[str] | None, prefer: str
+    source: str, groups: Sequence[h5py.Group], wanted: str | Sequence[str] | None, prefer: str
 ) -> list[str]:
-    """The `wanted` signals or "all"; without any, `prefer` or else the other of current and vibration."""
-    groups = [file["runs"][run["name"]] for run in runs]
+    """The `wanted` signals of these runs, or "all"; without any, `prefer` or else current or vibration."""
 
     @functools.cache
     def usable(name: str) -> bool:
@@ -49,26 +48,26 @@ def choose_signals(
         names = list(filter(usable, dict.fromkeys([*MAIN_SIGNALS, *groups[0]]))) or [prefer]
     for name in names:
         if not usable(name):
-            raise unusable_signal(file, name, list(filter(usable, groups[0])))
+            raise unusable_signal(source, name, list(filter(usable, groups[0])))
     return names
 
 
-def unusable_signal(file: h5py.File, name: str, usable: Collection[str]) -> InputError:
+def unusable_signal(source: str, name: str, usable: Collection[str]) -> InputError:
     """The error for a signal that is none of the `usable` ones."""
     hint = suggest(name, usable) if usable else "the runs share none"
-    return InputError(f"{file.filename}: signal '{name}' is not measurable in every run; {hint}")
+    return InputError(f"{source}: signal '{name}' is not measurable in every run; {hint}")
 
 
 def choose_channels(
-    file: h5py.File, runs: Sequence[dict[str, Any]], signal: str, wanted: Sequence[str | int] | None
+    source: str, runs: Mapping[str, h5py.Group], signal: str, wanted: Sequence[str | int] | None
 ) -> tuple[tuple[str, ...], str, list[list[int]]]:
     """The channels' names, their unit, and their columns in each run."""
-    described = [array_description(file[f"runs/{run['name']}/{signal}"]) for run in runs]
+    described = [array_description(group[signal]) for group in runs.values()]
     units = sorted({attrs.units for attrs in described} - {""})
     if len(units) > 1:
-        raise InputError(f"{file.filename}: '{signal}' comes in {' and '.join(units)}; convert to one unit")
+        raise InputError(f"{source}: '{signal}' comes in {' and '.join(units)}; convert to one unit")
     first = list(described[0].channels)
-    chosen = list(range(len(first))) if wanted is None else chosen_columns(wanted, first, file.filename)
+    chosen = list(range(len(first))) if wanted is None else chosen_columns(wanted, first, source)
     names = tuple(first[column] for column in chosen)
     distinct, columns = list(dict.fromkeys(names)), []
     for run, attrs in zip(runs, described):
@@ -76,7 +75,7 @@ def choose_channels(
         by_name = columns_by_name(distinct, own) if own != first else None
         if len(own) != len(first) and (wanted is None or by_name is None):
             raise InputError(
-                f"{file.filename}: run '{run['name']}' has the channels {own}, but '{runs[0]['name']}' has "
+                f"{source}: run '{run}' has the channels {own}, but '{next(iter(runs))}' has "
                 f"{first}; name those that they share with --channels"
             )
         columns.append([by_name[distinct.index(name)] for name in names] if by_name else chosen)

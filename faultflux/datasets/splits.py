@@ -24,6 +24,7 @@ from faultflux.errors import InputError
 TRAIN, VALIDATION, TEST, UNUSED = 0, 1, 2, -1
 LEAK_WARNING = "leaks: overlapping windows of one run are on both sides"
 _WITHIN_RUNS = ("window", "time")
+_ORIGINS = {"dataset", "machine"}
 _SHUFFLES = 50  # tried when motors hold uneven sets of classes
 
 
@@ -51,6 +52,12 @@ class Split:
     by: str
     held_out: str = ""
 
+    def __repr__(self) -> str:
+        sizes = (
+            f"{len(self.train):,} training, {len(self.validation):,} validation and {len(self.test):,} test"
+        )
+        return f"<Split of {sizes} windows; the test set is {self.description}>"
+
     @property
     def leaks(self) -> bool:
         return self.by in _WITHIN_RUNS
@@ -63,6 +70,8 @@ class Split:
         if self.leaks:
             return f"shuffled windows ({LEAK_WARNING})"
         unseen = f"unseen {self.by}s" if self.by in ("motor", "run") else f"unseen values of {self.by}"
+        if self.by == "motor" and not all(run.get("motor_is_named", True) for run in self.test.runs):
+            unseen += " or recordings"
         if self.held_out:
             unseen += f" at unseen {self.held_out}"
         tolerances = (self.test.study or {}).get("variation")
@@ -94,6 +103,7 @@ def split_windows(
         From an attribute to a value, a list of values, or a range written "0.1..0.3". Runs that match are
         never trained or validated on, and only they are tested on: those of the test motors when `by` is
         "motor", and all of them when it is "run". A ramp that passes through such a value is left out.
+        A "dataset" or "machine" is tested whole, unless it shares motors with the rest.
     seed : int
         From 0 to 2**32 - 1. It decides which motor or run goes where.
     validation, test : float
@@ -178,7 +188,7 @@ def _in_time(windows: Windows, shares: Sequence[float]) -> np.ndarray:
     for label in np.unique(windows.labels):
         if len(set(part[windows.labels == label])) < len(shares):
             raise InputError(
-                f"{windows.path}: the runs of class '{windows.classes[label]}' are too short to split in "
+                f"{windows.source}: the runs of class '{windows.classes[label]}' are too short to split in "
                 f"time; they need about two windows of {windows.windowing.length} samples"
             )
     return part
@@ -189,9 +199,10 @@ def _split(windows: Windows, part: np.ndarray, by: str, held_out: str = "") -> S
 
 
 def _groups(windows: Windows, by: str) -> np.ndarray:
-    return (
-        np.arange(len(windows)) if by == "window" else np.unique(windows.groups(by), return_inverse=True)[1]
-    )
+    if by == "window":
+        return np.arange(len(windows))
+    kept_whole = "specimen" if by == "motor" and len(windows.paths) > 1 else by
+    return np.unique(windows.groups(kept_whole), return_inverse=True)[1]
 
 
 def _membership(windows: Windows, groups: np.ndarray) -> np.ndarray:
@@ -208,7 +219,7 @@ def _refuse_too_few(windows: Windows, by: str, least: int, purpose: str) -> None
             things = f"{by}s" if by in ("motor", "run", "window") else f"values of {by}"
             hint = "; --split run tests on other runs of the same motors" if by == "motor" else ""
             raise InputError(
-                f"{windows.path}: too few {things} to split by {by}: class '{windows.classes[label]}' has "
+                f"{windows.source}: too few {things} to split by {by}: class '{windows.classes[label]}' has "
                 f"{counts[label]}, and {purpose} at least {least}{hint}"
             )
 
@@ -243,7 +254,7 @@ def _deal(windows: Windows, by: str, shares: Sequence[float], rng: np.random.Gen
             lacking[part[group]] -= member[group]
         if (lacking < quotas).all():
             return part[groups]
-    raise InputError(f"{windows.path}: no split by {by} puts every class in every part; try --split run")
+    raise InputError(f"{windows.source}: no split by {by} puts every class in every part; try --split run")
 
 
 def _hold_out(
@@ -258,13 +269,18 @@ def _hold_out(
         varies |= _membership(windows, windows.groups(key)).sum(axis=0) > 1
     if lost := set(windows.labels.tolist()) - set(windows.labels[~in_any].tolist()):
         raise InputError(
-            f"{windows.path}: holding out {dict(hold_out)} leaves no run of class "
+            f"{windows.source}: holding out {dict(hold_out)} leaves no run of class "
             f"'{windows.classes[min(lost)]}' to train on"
         )
     # A class with nothing to hold out, as the healthy one has no severity, is still tested for false alarms.
     constant = ~varies[windows.labels]
     part = np.full(len(windows), UNUSED)
-    if by == "run" or by in hold_out:
+    groups = _groups(windows, by)
+    by_origin = bool(hold_out.keys() & _ORIGINS)
+    constant &= not by_origin  # another dataset's runs would flatter the score
+    if by_origin and not np.isin(groups[in_all], groups[~in_any]).any():
+        part[in_all], part[~in_any] = TEST, _deal(windows[~in_any], by, shares[:TEST], rng)
+    elif by == "run" or by in hold_out:
         part[in_all] = TEST
         if (rest := ~in_any & ~constant).any():
             part[rest] = _deal(windows[rest], by, shares[:TEST], rng)
@@ -276,7 +292,7 @@ def _hold_out(
     complete = all(len(set(windows.labels[part == kind])) == len(set(windows.labels)) for kind in (0, 1))
     if not complete or not (in_all & (part == TEST)).any():
         raise InputError(
-            f"{windows.path}: too few runs are left to hold out both {dict(hold_out)} and whole values of "
+            f"{windows.source}: too few runs are left to hold out both {dict(hold_out)} and whole values of "
             f"{by}; try --split run"
         )
     return part

@@ -8,83 +8,29 @@
 A `Windows` holds an index and no open file, so it can be pickled and shared with workers.
 """
 
+import contextlib
 import dataclasses
+import itertools
 import json
+import reprlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 
 from faultflux.argument_types import checked_arguments
+from faultflux.datasets.pooling import dataset_names, pooled
 from faultflux.datasets.resampling import common_rate
-from faultflux.datasets.sample_reader import JoinedReader, SampleReader
+from faultflux.datasets.sample_reader import ChainedReader, JoinedReader, SampleReader
 from faultflux.datasets.signals import choose_channels, choose_signals, usable_runs
+from faultflux.datasets.windowing import SignalChannels, Windowing
 from faultflux.errors import InputError, suggest
 from faultflux.store.dataset import open_dataset
 
 _ENOUGH_WINDOWS = 2000  # the default hop shrinks until a small dataset gives this many
-
-
-@dataclass(frozen=True)
-class SignalChannels:
-    """One signal of a window: its name, its channels' names and their unit."""
-
-    signal: str
-    channels: tuple[str, ...]
-    units: str
-
-
-@dataclass(frozen=True)
-class Windowing:
-    """How windows were cut. A model keeps this, so that new recordings can be cut alike.
-
-    Attributes
-    ----------
-    signal : str
-        Its name; the names of several are joined by "+".
-    channels : tuple of str
-        A name for each row of a window.
-    units : str
-        One unit for each signal.
-    length, hop : int
-        The samples in a window, and from the start of one to the next.
-    sample_rate : float
-        In Hz.
-    bandwidth : float or None
-        In Hz, of the low-pass filter that resampled runs went through.
-    parts : tuple
-        Each signal's name, channels and unit, where a window stacks several signals.
-    """
-
-    signal: str
-    channels: tuple[str, ...]
-    units: str
-    length: int
-    hop: int
-    sample_rate: float
-    bandwidth: float | None = None
-    parts: tuple[SignalChannels, ...] = ()
-
-    @property
-    def signals(self) -> dict[str, SignalChannels]:
-        parts = self.parts or (SignalChannels(self.signal, self.channels, self.units),)
-        return {part.signal: part for part in parts}
-
-    def by_signal(self, windows: np.ndarray) -> dict[str, np.ndarray]:
-        """(n, channels, length) as one such array for each signal."""
-        ends = np.cumsum([len(part.channels) for part in self.signals.values()])
-        return dict(zip(self.signals, np.split(windows, ends[:-1], axis=1)))
-
-    @classmethod
-    def of(cls, parts: Sequence[SignalChannels], *cutting: Any) -> "Windowing":
-        """Windows of these signals; `cutting` holds the fields from `length` to `bandwidth`."""
-        if len(parts) == 1:
-            return cls(parts[0].signal, parts[0].channels, parts[0].units, *cutting)
-        channels = tuple(f"{part.signal} {name}" for part in parts for name in part.channels)
-        signal, units = "+".join(part.signal for part in parts), ", ".join(part.units for part in parts)
-        return dataclasses.replace(cls(signal, channels, units, *cutting), parts=tuple(parts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,29 +42,60 @@ class Windows:
 
     Attributes
     ----------
-    path : Path
-        The dataset.
+    paths : tuple of Path
+        The datasets. `path` is the first.
     windowing : Windowing
         The `signal`, `channels`, `units`, `length` and `hop` (samples) and `sample_rate` (Hz) of the windows.
     classes : tuple of str
         The labels, in alphabetical order.
     runs : tuple of dict
         Each run's attributes and its `name`. A selection keeps them all.
-    study : dict or None
-        The study that generated the dataset; None for recordings.
+    studies : tuple
+        For each dataset, the study that generated it as a dict, or None for recordings.
     run, start, labels : ndarray of int
         For each window, its run's place in `runs`, its first sample, and its class's place in `classes`.
     """
 
-    path: Path
+    paths: tuple[Path, ...]
     windowing: Windowing
     classes: tuple[str, ...]
     runs: tuple[dict[str, Any], ...]
-    study: dict[str, Any] | None
+    studies: tuple[dict[str, Any] | None, ...]
     run: np.ndarray
     start: np.ndarray
     labels: np.ndarray
-    reader: SampleReader | JoinedReader
+    reader: ChainedReader | JoinedReader
+
+    def __repr__(self) -> str:
+        cut = self.windowing
+        return (
+            f"<{len(self):,} windows of {cut.length} samples: {cut.signal} at {cut.sample_rate:g} Hz, from "
+            f"{len(np.unique(self.run)):,} runs of {self.name}; classes {reprlib.repr(list(self.classes))}>"
+        )
+
+    @property
+    def path(self) -> Path:
+        return self.paths[0]
+
+    @property
+    def source(self) -> str:
+        """The datasets' paths, for messages."""
+        return ", ".join(map(str, self.paths))
+
+    @property
+    def name(self) -> str:
+        """The datasets' file names, for results."""
+        return ", ".join(path.name for path in self.paths)
+
+    @property
+    def study(self) -> dict[str, Any] | None:
+        """The first dataset's study, with the classes of all. None if any holds recordings."""
+        studies = [study for study in self.studies if study is not None]
+        if len(studies) < len(self.studies):
+            return None
+        return studies[0] | {
+            "classes": {k: v for study in studies for k, v in study.get("classes", {}).items()}
+        }
 
     def __len__(self) -> int:
         return len(self.run)
@@ -140,10 +117,11 @@ class Windows:
 
     def _require_alike(self, other: "Windows") -> None:
         """A window is a run's number and a first sample, which mean something else in another file."""
-        if not other.path.samefile(self.path) or other.run_values("run") != self.run_values("run"):
+        same_files = [*map(Path.resolve, other.paths)] == [*map(Path.resolve, self.paths)]
+        if not same_files or other.run_values("run") != self.run_values("run"):
             raise InputError(
-                f"{other.path}: its windows cannot be joined to those of another dataset, {self.path}; "
-                "concatenate their `arrays()` instead"
+                f"{other.source}: its windows cannot be joined to those of another dataset, {self.source}; "
+                "give `load_windows` a list of both instead"
             )
         for field in dataclasses.fields(Windowing):
             ours, theirs = (getattr(each.windowing, field.name) for each in (self, other))
@@ -156,7 +134,7 @@ class Windows:
         for signal, part in self.windowing.by_signal(values).items():
             if not (finite := np.isfinite(part).all(axis=(1, 2))).all():
                 name = self.runs[self.run[finite.argmin()]]["name"]
-                raise InputError(f"{self.path}: /runs/{name}/{signal} holds a NaN or an infinity")
+                raise InputError(f"{self.source}: /runs/{name}/{signal} holds a NaN or an infinity")
         return values
 
     def batches(self, size: int = 256) -> Iterator[np.ndarray]:
@@ -168,7 +146,9 @@ class Windows:
         """An attribute of each of `runs`, or None where a run lacks it. `run` is the run's name."""
         known = {"run", *(name for run in self.runs for name in run)}
         if key not in known:
-            raise InputError(f"{self.path}: no run has the attribute '{key}'; {suggest(key, sorted(known))}")
+            raise InputError(
+                f"{self.source}: no run has the attribute '{key}'; {suggest(key, sorted(known))}"
+            )
         values = [run.get("name" if key == "run" else key) for run in self.runs]
         return [str(value) if isinstance(value, list) else value for value in values]
 
@@ -183,7 +163,7 @@ class Windows:
     @property
     def default_grouping(self) -> str:
         """What an honest split keeps whole: `motor`, or `run` for recordings that name no motors."""
-        named = {str(run.get("motor", "")) for run in self.runs} - {""}
+        named = any(run.get("motor_is_named", str(run.get("motor", ""))) for run in self.runs)
         return "motor" if self.generated or named else "run"
 
     def groups(self, by: str | None = None) -> np.ndarray:
@@ -229,23 +209,25 @@ class Windows:
 
 @checked_arguments
 def load_windows(
-    path: str | Path,
+    path: str | Path | Sequence[str | Path],
     length: int | Callable[[float, int], int] = 500,
     hop: int | None = None,
     signal: str | Sequence[str] | None = None,
     channels: Sequence[str | int] | None = None,
     prefer: str = "current",
     rate: float | None = None,
+    bandwidth: float | None = None,
 ) -> Windows:
-    """Cut the runs of a dataset into windows. No window is read yet.
+    """Cut the runs of one or several datasets into windows. No window is read yet.
 
     Windows start after a fault's onset. Where a motor failed to reach an operating point in one class, that
     point is left out in all, since the gap would tell the classes apart.
 
     Parameters
     ----------
-    path : str or Path
-        The dataset.
+    path : str, Path or a sequence of those
+        The datasets, simulated or measured. Of several, each run has the attribute `dataset`, which is its
+        file's stem, and its name and motor begin with that.
     length : int or callable
         The samples in a window, or a function of the sample rate and the shortest run's samples.
     hop : int, optional
@@ -260,35 +242,43 @@ def load_windows(
     rate : float, optional
         The rate to resample to, in Hz. By default, runs of mixed rates are filtered alike and taken at the
         lowest.
+    bandwidth : float, optional
+        Of a low-pass filter, in Hz, if it is to be narrower than resampling needs.
 
     Returns
     -------
     Windows
-        In the order of the runs' names.
+        In the order of the datasets, and of their runs' names.
     """
     for key, value, least in (("window", length, 2), ("hop", hop, 1)):
         if value is not None and not callable(value) and value < least:
             raise InputError(f"{key}: must be at least {least}, not {value}")
-    with open_dataset(path) as file:
-        runs = usable_runs(file)
-        rates = [float(run["sample_rate"]) for run in runs]
-        rate, bandwidth = common_rate(rates, rate)
+    named = dataset_names(path)
+    source = ", ".join(map(str, named.values()))
+    with contextlib.ExitStack() as stack:
+        files = [stack.enter_context(open_dataset(each)) for each in named.values()]
+        stored = [usable_runs(file) for file in files]
+        studies = tuple(json.loads(file.attrs["study"]) if "study" in file.attrs else None for file in files)
+        runs = pooled(dict(zip(named, stored)), studies)
+        rate, needed = common_rate([float(run["sample_rate"]) for run in runs], rate)
+        bandwidth = min(filter(None, [needed, bandwidth]), default=None)
+        opened = (file["runs"][run["name"]] for file, own in zip(files, stored) for run in own)
+        groups = {run["name"]: group for run, group in zip(runs, opened)}
         parts: list[SignalChannels] = []
         readers = []
-        for name in choose_signals(file, runs, signal, prefer):
-            names, units, columns = choose_channels(file, runs, name, None if parts else channels)
+        for name in choose_signals(source, list(groups.values()), signal, prefer):
+            names, units, columns = choose_channels(source, groups, name, None if parts else channels)
             parts.append(SignalChannels(name, names, units))
-            arrays = [f"runs/{run['name']}/{name}" for run in runs]
-            readers.append(SampleReader(file, arrays, columns, rates, rate, bandwidth))
-        study = json.loads(file.attrs["study"]) if "study" in file.attrs else None
+            readers.append(_reader(files, stored, name, columns, rate, bandwidth))
     reader = JoinedReader(readers) if len(readers) > 1 else readers[0]
-    first = np.ceil([run.get("onset", 0) * rate if study else 0 for run in runs]).astype(int)
+    onsets = [run.get("onset", 0) if study else 0 for own, study in zip(stored, studies) for run in own]
+    first = np.ceil(np.multiply(onsets, rate)).astype(int)
     usable = reader.samples - first  # before its fault sets in, a run does not match its label
     length = length(rate, int(usable.min())) if callable(length) else length
     spare = usable - length
     if spare.min() < 0:
         raise InputError(
-            f"{path}: run '{runs[spare.argmin()]['name']}' has {usable.min()} samples at "
+            f"{source}: run '{runs[spare.argmin()]['name']}' has {usable.min()} samples at "
             f"{rate:g} Hz, fewer than one window of {length}; choose a shorter --window"
         )
     hop = hop or int(np.clip(spare.sum() // _ENOUGH_WINDOWS, max(1, length // 16), length // 2))
@@ -297,6 +287,23 @@ def load_windows(
     start = first[run] + hop * (np.arange(len(run)) - (np.cumsum(counts) - counts)[run])
     classes, labels = np.unique([str(attrs["label"]) for attrs in runs], return_inverse=True)
     windowing = Windowing.of(parts, int(length), int(hop), rate, bandwidth)
-    return Windows(
-        Path(path), windowing, tuple(classes.tolist()), runs, study, run, start, labels[run], reader
-    )
+    paths = tuple(named.values())
+    return Windows(paths, windowing, tuple(classes.tolist()), runs, studies, run, start, labels[run], reader)
+
+
+def _reader(
+    files: Sequence[h5py.File],
+    stored: Sequence[Sequence[dict[str, Any]]],
+    signal: str,
+    columns: Sequence[list[int]],
+    rate: float,
+    bandwidth: float | None,
+) -> ChainedReader:
+    """Of these columns of a signal, in each file's stored runs."""
+    readers, left = [], iter(columns)
+    for file, runs in zip(files, stored):
+        arrays, rates = [f"runs/{run['name']}/{signal}" for run in runs], [run["sample_rate"] for run in runs]
+        readers.append(
+            SampleReader(file, arrays, [*itertools.islice(left, len(runs))], rates, rate, bandwidth)
+        )
+    return ChainedReader(readers, len(columns[0]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from faultflux.datasets.clamp_probes import with_third
 from faultflux.datasets.spectra import THREE_PHASE
-from faultflux.datasets.windows import SignalChannels
+from faultflux.datasets.windowing import SignalChannels
 from faultflux.importing.names import sensor_name
 from faultflux.importing.readers.units import SIGNAL_UNITS, convert, spelling
 from faultflux.store.channels import matching_columns

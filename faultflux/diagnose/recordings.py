@@ -9,7 +9,7 @@ import numpy as np
 
 from faultflux.argument_types import checked_arguments
 from faultflux.assessment.assessor import Assessment
-from faultflux.datasets.windows import SignalChannels
+from faultflux.datasets.windowing import SignalChannels
 from faultflux.diagnose.channels import among, columns_for, recognised, taken_as
 from faultflux.diagnose.diagnosis import Diagnosis, diagnosis_of
 from faultflux.diagnose.judging import Judgement, judge

@@ -1,5 +1,6 @@
-"""The three kinds of export. Each loads only the libraries that it needs."""
+"""The four kinds of export. Each loads only the libraries that it needs."""
 
+import importlib.util
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 import h5py
 
-from faultflux.argument_types import checked_arguments, checked_except
+from faultflux.argument_types import checked_arguments, checked_except, checked_value
 from faultflux.errors import InputError
 from faultflux.export.image_folder import folder_written_whole, refuse_existing_folder
 from faultflux.files import refuse_existing, refuse_input, written_new
@@ -35,16 +36,17 @@ class Exported(NamedTuple):
 
 @checked_arguments
 def export(source: str | Path, output: str | Path, **options: Any) -> Exported:
-    """Export a dataset or a machine's flux map, in the form that the name of `output` asks for.
+    """Export a dataset, a model or a machine's flux map, in the form that the name of `output` asks for.
 
     Parameters
     ----------
     source : str or Path
-        A dataset, a machine's TOML file, or the name of a built-in machine.
+        A dataset, a model's folder, a machine's TOML file, or the name of a built-in machine.
     output : str or Path
         A .mat, .parquet or .csv file. For a dataset's images, a name that has no suffix or ends in a slash.
+        For a model, an .onnx file.
     **options
-        Those of `export_dataset`, `export_images` or `export_flux_map`, whichever applies.
+        Those of `export_dataset`, `export_images`, `export_model` or `export_flux_map`, whichever applies.
 
     Returns
     -------
@@ -52,7 +54,10 @@ def export(source: str | Path, output: str | Path, **options: Any) -> Exported:
     """
     job: Callable[..., Exported] = export_dataset
     suffix, what = Path(output).suffix.lower(), "a dataset's samples"
-    if Path(source).suffix.lower() not in (".h5", ".hdf5") and not h5py.is_hdf5(source):
+    if suffix == ".onnx" or (Path(source) / "model.json").exists():
+        job, what = export_model, "a model"
+        options.pop("progress", None)  # it has no steps to count
+    elif Path(source).suffix.lower() not in (".h5", ".hdf5") and not h5py.is_hdf5(source):
         job, what = export_flux_map, "a machine's flux map"
     elif str(output).endswith(("/", "\\")) or not re.fullmatch(r"\.[a-z]\w*", suffix):
         job, what = export_images, "a folder of images"
@@ -194,6 +199,46 @@ def export_images(
     with folder_written_whole(Path(output), force) as draft:
         writer.write(draft, jobs or -1, progress)
     return Exported((Path(output),), f"{writer.count} images; the test set is {writer.split.description}")
+
+
+@checked_except("model")  # whose type would load what trains
+def export_model(model: Any, output: str | Path, *, force: bool = False) -> Exported:
+    """Write a network and its encoder as one ONNX graph, and check it with onnxruntime.
+
+    Its input ``windows`` is float32 of (n, channels, length), at the model's rate and in its units. Its
+    output ``probabilities`` is (n, classes), as ``predict_proba`` gives them.
+
+    Parameters
+    ----------
+    model : str, Path or TrainedModel
+        A network that `train` made.
+    output : str or Path
+        A name that ends in .onnx.
+    force : bool
+        Replace an earlier export.
+
+    Returns
+    -------
+    Exported
+    """
+    from faultflux.diagnose.recordings import opened
+    from faultflux.train import TrainedModel
+
+    if (path := Path(output)).suffix.lower() != ".onnx":
+        raise InputError(f"{path}: a model is exported to a name that ends in .onnx")
+    refuse_existing(path, force)
+    trained = opened(checked_value("model", model, str | Path | TrainedModel), "cpu")
+    if lacking := [
+        name for name in ("torch", "onnxscript", "onnxruntime") if not importlib.util.find_spec(name)
+    ]:
+        raise InputError(f"{path}: ONNX needs {lacking[0]}: pip install '.[onnx]' in faultflux's folder")
+    from faultflux.export.onnx_model import write_onnx
+
+    with written_new(path, force) as draft:
+        write_onnx(draft, trained)
+    cut, classes = trained.settings.windowing, ", ".join(trained.settings.classes)
+    shape = f"(n, {len(cut.channels)}, {cut.length}) of {cut.signal} at {cut.sample_rate:g} Hz"
+    return Exported((path,), f"from {shape} to the probabilities of {classes}")
 
 
 @checked_except("machine")  # whose type would load the field solver's package

@@ -32,11 +32,8 @@ class ImageWriter:
 
     def __init__(self, split: Split, encoder: str, size: int | None, seed: int) -> None:
         self.split, self.encoder, self.size = split, encoder_for(encoder, split.train.windowing), size
-        windows, scale = split.train, 1.0
-        channels = windows.windowing.channels
-        if self.encoder.keeps_amplitude:
-            sample = windows.balanced(_SAMPLE_WINDOWS, np.random.default_rng(seed)).read()
-            scale = float(np.sqrt(sample.var(axis=-1, dtype=float).mean())) or 1.0
+        windows, channels = split.train, split.train.windowing.channels
+        scale = self.encoder.scale_of(windows.balanced(_SAMPLE_WINDOWS, np.random.default_rng(seed)).read())
         self.scale = np.float32(scale)
         self.views = channels if self.encoder.channels == 1 else (", ".join(channels),)
         self.folders = distinct(map(as_file_name, windows.classes))
@@ -44,7 +41,7 @@ class ImageWriter:
         self.manifest = {
             "format": FORMAT,
             "faultflux_version": __version__,
-            "data": windows.path.name,
+            "data": windows.name,
             "encoder": encoder,
             "windowing": dataclasses.asdict(windows.windowing),
             "scale": scale,
@@ -94,5 +91,7 @@ class ImageWriter:
         black, white = self.encoder.span
         planes = (self.encoder.encode(view[None] / self.scale)[0] - black) * (255 / (white - black))
         levels = planes.clip(0, 255, out=planes).round(out=planes).astype(np.uint8)
+        if len(levels) == 2:  # as red and green
+            levels = np.concatenate([levels, np.full_like(levels[:1], 128)])
         image = Image.fromarray(levels[0] if len(levels) == 1 else np.moveaxis(levels, 0, -1))
         return image.resize((self.size, self.size), Image.Resampling.BILINEAR) if self.size else image

@@ -10,13 +10,14 @@ import numpy as np
 
 from faultflux.datasets.detectability import CLEAR, INSEPARABLE, ClassPair, Detectability, detectability
 from faultflux.datasets.detectability.sampling import MOST_CLASSES
+from faultflux.datasets.recipe import study_text
 from faultflux.datasets.summary import tally
 from faultflux.errors import InputError
 from faultflux.plots.drawing import drawing
 from faultflux.report import signal_charts, sweep_charts
 from faultflux.report.example_runs import example_runs
 from faultflux.report.rendering import render
-from faultflux.store.attributes import members
+from faultflux.store.attributes import members, plain_attrs
 from faultflux.store.dataset import open_dataset, stored_study
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def dataset_page(path: Path, healthy: str | None = None) -> str:
     found = detectability(path, healthy=healthy)
     with open_dataset(path) as file:
         try:
-            study = stored_study(file)
+            study, made_by = stored_study(file), plain_attrs(file)
             contents, runs = _contents(file), example_runs(file, found.healthy)
         except InputError:
             raise
@@ -43,6 +44,8 @@ def dataset_page(path: Path, healthy: str | None = None) -> str:
         "dataset.html",
         name=path.name,
         study=study,
+        made_by=made_by,
+        study_text=study_text(path) if machine else None,
         contents=contents,
         labels=list(dict.fromkeys([*found.classes, *contents["classes"]]))[:MOST_CLASSES],
         signals={name: signal for run in runs for name, signal in run.signals.items()},

@@ -35,7 +35,7 @@ def report(
     if not source.exists():
         raise InputError(f"{source}: no such dataset or model")
     output = Path(output or f"{source.resolve().name if source.is_dir() else source.stem}.html")
-    _claim(output, force, [source])
+    claim_page(output, force, [source])
     if source.is_dir():
         from faultflux.report.model_page import model_page
 
@@ -46,7 +46,7 @@ def report(
         from faultflux.report.dataset_page import dataset_page
 
         page = dataset_page(source, healthy)
-    _write(page, output, force)
+    write_page(page, output, force)
     return output
 
 
@@ -83,21 +83,21 @@ def report_diagnosis(
     from faultflux.train import TrainedModel
 
     files = [files] if isinstance(files, str | Path) else list(files)
-    _claim(Path(output), force, map(Path, files))
+    claim_page(Path(output), force, map(Path, files))
     trained = opened(checked_value("model", model, str | Path | TrainedModel), device)
     page, diagnoses = diagnosis_page(
         trained, judged_files(trained, files, signal, channels, sample_rate, ignore_clock)
     )
-    _write(page, Path(output), force)
+    write_page(page, Path(output), force)
     return diagnoses
 
 
-def _claim(output: Path, force: bool, sources: Iterable[Path]) -> None:
+def claim_page(output: Path, force: bool, sources: Iterable[Path]) -> None:
     if output.suffix.lower() not in (".html", ".htm") or output.resolve() in map(Path.resolve, sources):
         raise InputError(f"{output}: a page needs a name of its own that ends in .html")
     refuse_existing(output, force)
 
 
-def _write(page: str, output: Path, force: bool) -> None:
+def write_page(page: str, output: Path, force: bool) -> None:
     with written_new(output, force) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")

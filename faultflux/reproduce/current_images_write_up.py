@@ -15,17 +15,19 @@ from faultflux.store.dataset import Run, open_dataset, read_run
 from faultflux.train.registry import get_encoder
 
 PROTOCOLS = {"paper": "window", "unseen": "motor"}  # and what each keeps whole
-ENCODERS = ("swt", "swt-raw", "autocorrelation", "array")
+IMAGES = {"autocorrelation": "the paper's image", "dq-ripple": "the d and q ripple"}
+BASELINES = ("swt", "swt-raw", "array")
 FOLDS = 5
 
-_PUBLISHED = {"resnet9": "98.62", "pyramid-resnet9": "98.74", "resnet15": "98.74"}  # test accuracy, %
+PUBLISHED = {"resnet9": "98.62", "pyramid-resnet9": "98.74", "resnet15": "98.74"}  # test accuracy, %
 _PUBLISHED_FOLDS = "98.69"
 _HEADINGS = {"paper": "shuffled windows (leaks)", "unseen": "unseen motors"}
 _INTRODUCTION = """\
 # Current images, at the {size} size
 
-Scores are the per cent of test images that were named correctly, one image a phase, as in the paper.
-Chance is 20. A dagger (†) marks a training that had not converged, or had not yet left chance.
+Scores are the per cent of test images that were named correctly, and chance is 20. The paper's image is of
+one phase, and the ripple's of all three. Each network was trained until it had converged, on the number of
+images in brackets; one that did not converge has no score.
 
 - **shuffled windows (leaks)** is the paper's protocol: one ideal motor, ideal sensors, and overlapping
   windows of every run on both sides of the split.
@@ -35,14 +37,12 @@ Chance is 20. A dagger (†) marks a training that had not converged, or had not
 
 class NetworkTrial(NamedTuple):
     network: str
-    encoder: str = "autocorrelation"
+    encoder: str
     fold: int = 1
-    stacked: bool = False  # the three phases in one image; the paper did not try this
 
     @property
     def name(self) -> str:
-        fold = f"-fold{self.fold}" if self.fold > 1 else ""
-        return f"{self.network}-{self.encoder}{fold}" + ("-stacked" if self.stacked else "")
+        return f"{self.network}-{self.encoder}" + (f"-fold{self.fold}" if self.fold > 1 else "")
 
 
 def write_up(output: Path, size: str, results: Mapping[str, Any]) -> None:
@@ -68,74 +68,73 @@ def _tables(results: Mapping[str, Any]) -> Iterator[str]:
     cases = [trainings for protocols in results.values() for trainings in protocols.values()]
     columns = [f"{machine}, {_HEADINGS[protocol]}" for machine in results for protocol in results[machine]]
 
-    def scores(name: str) -> list[str]:
-        return [_score(trainings[name]) for trainings in cases]
+    def scores(*trial: Any) -> list[str]:
+        return [_score(trainings[NetworkTrial(*trial).name]) for trainings in cases]
+
+    def published(figure: str, encoder: str) -> str:
+        return figure if encoder == "autocorrelation" else ""
 
     yield "## The three ResNets"
     rows = [
-        [network, published, *scores(NetworkTrial(network).name)] for network, published in _PUBLISHED.items()
+        [network, image, published(figure, encoder), *scores(network, encoder)]
+        for encoder, image in IMAGES.items()
+        for network, figure in PUBLISHED.items()
     ]
-    rows.append(
-        ["resnet9, three phases in one image", "", *scores(NetworkTrial("resnet9", stacked=True).name)]
-    )
-    yield markdown_table(["network", "paper", *columns], rows)
-
-    yield "## Each encoder"
-    pairs = [(network, encoder) for network in ("cnn4", "resnet9") for encoder in reversed(ENCODERS)]
-    rows = [
-        [*pair, f"{cases[0][NetworkTrial(*pair).name]['fit']['images']:,}", *scores(NetworkTrial(*pair).name)]
-        for pair in pairs
-    ]
-    yield markdown_table(["network", "encoder", "images trained on", *columns], rows)
-
-    yield "## Five folds of ResNet-9"
-    names = [NetworkTrial("resnet9", fold=fold).name for fold in range(1, FOLDS + 1)]
-    folds = [[trainings[name] for name in names] for trainings in cases]
-    rows = [[str(fold), "", *scores(name)] for fold, name in enumerate(names, 1)]
-    rows.append(["mean ± deviation", _PUBLISHED_FOLDS, *map(_spread, folds)])
-    yield markdown_table(["fold", "paper", *columns], rows)
+    yield markdown_table(["network", "image", "paper", *columns], rows)
 
     yield "## ResNet-9 by class"
-    yield "All five folds together. A window's three phases vote, and so do a run's windows."
-    yield markdown_table(["", *columns], zip(*[_by_class(folds[0]), *(_by_class(f).values() for f in folds)]))
+    yield "Of each class's windows, and of all runs. A window's images vote, and so do a run's windows."
+    rows = []
+    for encoder, image in IMAGES.items():
+        found = [_by_class(trainings[NetworkTrial("resnet9", encoder).name]) for trainings in cases]
+        rows += [[image, row, *(each[row] for each in found)] for row in found[0]]
+    yield markdown_table(["image", "", *columns], rows)
+    if NetworkTrial("cnn4", BASELINES[0]).name not in cases[0]:
+        return
+
+    yield "## Each encoder"
+    pairs = [(network, encoder) for network in ("cnn4", "resnet9") for encoder in (*BASELINES, *IMAGES)]
+    yield markdown_table(["network", "encoder", *columns], [[*pair, *scores(*pair)] for pair in pairs])
+
+    yield "## Five folds of ResNet-9"
+    rows = []
+    for encoder, image in IMAGES.items():
+        trials = [NetworkTrial("resnet9", encoder, fold) for fold in range(1, FOLDS + 1)]
+        rows += [[image, str(trial.fold), "", *scores(*trial)] for trial in trials]
+        spreads = (_spread([trainings[trial.name] for trial in trials]) for trainings in cases)
+        rows.append([image, "mean ± deviation", published(_PUBLISHED_FOLDS, encoder), *spreads])
+    yield markdown_table(["image", "fold", "paper", *columns], rows)
+
+
+def _if_converged(text: str, *trainings: Results) -> str:
+    return text if all(results["fit"]["converged"] for results in trainings) else "not converged"
 
 
 def _score(results: Results) -> str:
-    fit = results["fit"]
-    learnt = max(row["validation_accuracy"] for row in fit["history"]) > 1.25 / len(results["classes"])
-    return f"{100 * results['image_accuracy']:.1f}" + ("" if learnt and fit["converged"] else " †")
+    return _if_converged(f"{100 * results['image_accuracy']:.1f} ({results['fit']['images']:,})", results)
 
 
 def _spread(folds: list[Results]) -> str:
     scores = [100 * results["image_accuracy"] for results in folds]
-    return f"{np.mean(scores):.1f} ± {np.std(scores, ddof=1):.1f}"
+    return _if_converged(f"{np.mean(scores):.1f} ± {np.std(scores, ddof=1):.1f}", *folds)
 
 
-def _by_class(folds: list[Results]) -> dict[str, str]:
-    classes = folds[0]["classes"]
-    windows, runs = (np.sum([fold[key]["confusion"] for fold in folds], 0) for key in ("by_window", "by_run"))
-    shares = {"windows": windows.trace() / windows.sum(), "runs": runs.trace() / runs.sum()}
-    shares |= {f"{label} windows": windows[k, k] / windows[k].sum() for k, label in enumerate(classes)}
-    for fault, labels in (
-        ("demagnetization", ("He", "De25", "De50")),
-        ("eccentricity", ("He", "Se10", "Se20")),
-    ):
-        places = [classes.index(label) for label in labels]
-        among = windows[np.ix_(places, places)]
-        shares[f"{fault}: among {', '.join(labels)} (chance 33.3)"] = among.trace() / max(among.sum(), 1)
-    return {name: f"{100 * share:.1f}" for name, share in shares.items()}
+def _by_class(results: Results) -> dict[str, str]:
+    counts = np.array(results["by_window"]["confusion"])
+    shares = dict(zip(results["classes"], counts.diagonal() / np.maximum(counts.sum(axis=1), 1)))
+    shares["runs"] = results["by_run"]["accuracy"]
+    return {name: _if_converged(f"{100 * share:.1f}", results) for name, share in shares.items()}
 
 
 def _draw_trainings(folder: Path, trainings: Mapping[str, Results]) -> None:
     """The paper's Figs. 9, 10 and 13 to 16."""
     for network in ("cnn4", "resnet9"):
-        curves = {
-            f"{network}, {encoder}": trainings[NetworkTrial(network, encoder).name] for encoder in ENCODERS
-        }
-        draw_curves(folder / f"encoders-{network}.png", curves)
-    draw_curves(
-        folder / "resnets.png", {network: trainings[NetworkTrial(network).name] for network in _PUBLISHED}
-    )
+        names = [NetworkTrial(network, encoder).name for encoder in (*BASELINES, *IMAGES)]
+        if curves := {name: trainings[name] for name in names if name in trainings}:
+            draw_curves(folder / f"encoders-{network}.png", curves)
+    for encoder in IMAGES:
+        curves = {network: trainings[NetworkTrial(network, encoder).name] for network in PUBLISHED}
+        draw_curves(folder / f"resnets-{encoder}.png", curves)
 
 
 def _draw_signals(folder: Path) -> None:
@@ -153,7 +152,9 @@ def _draw_signals(folder: Path) -> None:
     ]
     draw_torques(folder / "torque.png", panels, 60 / fastest, steady["He"].attrs["operating_point"])
     draw_images(folder / "gray-images.png", {run.attrs["speed_profile"]: _picture(run) for run in healthy})
-    draw_images(folder / "encoders.png", {name: _picture(steady["De50"], name) for name in ENCODERS})
+    draw_images(
+        folder / "encoders.png", {name: _picture(steady["De50"], name) for name in (*BASELINES, *IMAGES)}
+    )
 
 
 def _is_steady(run: Run) -> bool:
@@ -162,6 +163,7 @@ def _is_steady(run: Run) -> bool:
 
 
 def _picture(run: Run, name: str = "autocorrelation") -> np.ndarray:
-    encoder, current = get_encoder(name), run.signals["current"].values[:, 0]
-    image = encoder.encode(current[None, None, -encoder.window :].astype(np.float32))[0]
-    return image[0] if len(image) == 1 else np.moveaxis(image, 0, -1) / encoder.span[1]
+    encoder = get_encoder(name)
+    window = run.signals["current"].values[-encoder.window :, : encoder.channels].T[None].astype(np.float32)
+    image = encoder.encode(window / encoder.scale_of(window))[0]
+    return image[0] if len(image) < 3 else np.moveaxis(image, 0, -1) / encoder.span[1]

@@ -14,6 +14,7 @@ from faultflux.reproduce.write_up import claim_folder, write_text
 from faultflux.train.options import require_whole
 
 STUDY = "mgadf"
+_LONGER = 6  # one motor's runs over the fleet's, so that the paper's 3,600 windows do not overlap
 MOST_WINDOWS = 10_000  # the textures of all windows are in memory at once
 
 
@@ -38,7 +39,7 @@ def reproduce(
     ----------
     data : str, Path or None
         A dataset with a signal of three channels. None first simulates the built-in study ``mgadf`` into
-        `output`.
+        `output`, and one of its motors for the paper's own protocol.
     output : str or Path
         A folder that is new, empty, or left by the same experiment.
     signal : str, optional
@@ -58,35 +59,43 @@ def reproduce(
     -------
     dict
         The content of ``results.json``. Its ``["scores"][comparison][row][split]`` lists the scores of each
-        seed, as fractions.
+        seed, as fractions. ``["one_motor"]`` has the same for that motor.
     """
     require_whole("windows", windows, 20, MOST_WINDOWS)
     require_whole("seeds", seeds, 1, 100)
     require_whole("epochs", epochs, 0)
-    simulated = data is None
+    one_motor = None
     if data is None:
-        data = _simulate(Path(output), progress)
+        data, alone = _simulate(Path(output), progress)
+        one_motor = Comparisons(spread_windows(alone, windows, signal, channels), seeds, epochs, ["window"])
     comparisons = Comparisons(spread_windows(data, windows, signal, channels), seeds, epochs)
-    if not simulated:
+    if one_motor is None:
         status = Path(data).stat()
         file = [status.st_size, status.st_mtime]
         claim_folder(Path(output), comparisons.setting() | {"paper": "mgadf", "file": file})
     comparisons.run(progress)
-    return _write_up(Path(output), comparisons)
+    if one_motor:
+        one_motor.run(progress)
+    return _write_up(Path(output), comparisons, one_motor)
 
 
-def _simulate(folder: Path, progress: bool) -> Path:
+def _simulate(folder: Path, progress: bool) -> tuple[Path, Path]:
+    """The fleet; and its first motor alone, as the paper had one."""
     from faultflux.generate import generate  # loads the field solver, which measured data does not need
     from faultflux.studies import load_study
 
     study = load_study(STUDY)
+    alone = load_study(study, motors=1, duration=study.keys.duration * _LONGER)
     claim_folder(folder, {"paper": "mgadf", "study": study.resolved()})
-    return generate(study, folder / "data.h5", progress=progress).path
+    fleet = generate(study, folder / "data.h5", progress=progress)
+    return fleet.path, generate(alone, folder / "one-motor.h5", progress=progress).path
 
 
-def _write_up(folder: Path, comparisons: Comparisons) -> dict[str, Any]:
+def _write_up(folder: Path, comparisons: Comparisons, one_motor: Comparisons | None) -> dict[str, Any]:
     """Write results.json, the figures and README.md. Return what the first holds."""
     measured = {"scores": comparisons.scores, "milliseconds_an_image": encoder_times(comparisons.signals)}
+    if one_motor:
+        measured["one_motor"] = one_motor.setting() | {"scores": one_motor.scores}
     text = json.dumps(comparisons.setting() | measured)
     write_text(folder / "results.json", text)
     draw_figures(folder, comparisons)

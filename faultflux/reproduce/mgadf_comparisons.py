@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.manifold import TSNE
 
+from faultflux.datasets.noise import add_noise
 from faultflux.datasets.windows import Windows
 from faultflux.progress import ProgressBar
 from faultflux.reproduce.mgadf_windows import LENGTHS, SeededSplit, seeded_splits, shortened
@@ -56,12 +57,14 @@ class Comparisons:
     with a t-SNE map and its labels. A split is named by what it keeps whole.
     """
 
-    def __init__(self, windows: Windows, seeds: int, epochs: int) -> None:
+    def __init__(
+        self, windows: Windows, seeds: int, epochs: int, by: Sequence[str | None] = ("window", None)
+    ) -> None:
         self.windows, self.seeds = shortened(windows, WINDOW), seeds
         self.longest_signals = windows.read()
         self.signals = self.longest_signals[..., :WINDOW]
         self.epochs = epochs if importlib.util.find_spec("torch") else 0
-        self.splits = seeded_splits(self.windows, seeds)
+        self.splits = seeded_splits(self.windows, seeds, by)
         self.scores: dict[str, dict[str, dict[str, list[dict[str, Any]]]]] = defaultdict(
             lambda: defaultdict(lambda: defaultdict(list))
         )
@@ -71,7 +74,7 @@ class Comparisons:
         """What is compared, as plain values."""
         splits = [seeded.split for seeded in self.splits]
         return {
-            "data": self.windows.path.name,
+            "data": self.windows.name,
             "classes": self.windows.classes,
             "windowing": dataclasses.asdict(self.windows.windowing),
             "windows": len(self.windows),
@@ -187,12 +190,6 @@ def length_rows(rows: Mapping[str, Any]) -> list[str]:
 
 def per_cent(seeds: Sequence[Mapping[str, Any]], metric: str = "accuracy") -> list[float]:
     return [100 * seed[metric] for seed in seeds]
-
-
-def add_noise(windows: np.ndarray, snr_db: float, random: np.random.Generator) -> np.ndarray:
-    """White noise by Eq. 29, for each window and channel. A sensor's offset does not count as signal."""
-    deviation = windows.std(axis=-1, keepdims=True) * 10 ** (-snr_db / 20)
-    return (windows + deviation * random.standard_normal(windows.shape)).astype(np.float32)
 
 
 def _log_spectrum(windows: np.ndarray) -> np.ndarray:

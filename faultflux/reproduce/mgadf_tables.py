@@ -39,7 +39,8 @@ Scores are the per cent of test windows, as the mean ± standard deviation over 
 and F1 are means over the classes. The classifier is DBO-RF unless a row names another. A dagger (†) marks a
 training that had not converged. The column "paper" is the accuracy published for its own motor.
 
-The paper's split shuffles windows 60/20/20. That leaks, since every recording is on both sides."""
+The paper's split shuffles windows 60/20/20. That leaks, since every recording is on both sides. Its own
+protocol also has a single motor, which the built-in study gives a column for."""
 
 
 def tables(results: Results) -> str:
@@ -74,8 +75,15 @@ def _comparison_table(results: Results, comparison: str) -> str:
     published = _published_accuracies(results["windowing"]["channels"])
     columns = [(by, metric) for by in splits for metric in METRICS]
     headings = [f"{splits[by]}: accuracy" if metric == "accuracy" else metric for by, metric in columns]
+    alone = [results["one_motor"]["scores"][comparison]] if "one_motor" in results else []
+    headings[:0] = ["one motor, shuffled windows (leaks): accuracy"] * len(alone)
     rows = [
-        [row, published.get(row, ""), *(_over_seeds(scores[row][by], metric) for by, metric in columns)]
+        [
+            row,
+            published.get(row, ""),
+            *(_over_seeds(each[row]["window"]) for each in alone),
+            *(_over_seeds(scores[row][by], metric) for by, metric in columns),
+        ]
         for row in (length_rows(scores) if comparison == "length" else scores)
     ]
     return markdown_table([comparison, "paper", *headings], rows)

@@ -54,8 +54,8 @@ def shortened(windows: Windows, length: int) -> Windows:
     return dataclasses.replace(windows, windowing=dataclasses.replace(windows.windowing, length=length))
 
 
-def seeded_splits(windows: Windows, seeds: int) -> list[SeededSplit]:
-    """The paper's shuffled split under each seed, and then the split by motor or run under each."""
+def seeded_splits(windows: Windows, seeds: int, kept_whole: Sequence[str | None]) -> list[SeededSplit]:
+    """Each kind of split under each seed. The paper's is by "window", and None is by motor or run."""
 
     def position(part: Windows) -> np.ndarray:
         return part.run.astype(np.int64) * (windows.start.max() + 1) + part.start
@@ -67,4 +67,4 @@ def seeded_splits(windows: Windows, seeds: int) -> list[SeededSplit]:
             split, seed, *(np.searchsorted(position(windows), position(part)) for part in parts)
         )
 
-    return [seeded(by, seed) for by in ("window", None) for seed in range(seeds)]
+    return [seeded(by, seed) for by in kept_whole for seed in range(seeds)]

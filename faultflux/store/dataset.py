@@ -9,6 +9,7 @@
 import io
 import json
 import os
+import reprlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -52,6 +53,10 @@ class Signal:
     channels: tuple[str, ...]
     measurable: bool = True
 
+    def __repr__(self) -> str:
+        channels, kind = reprlib.repr(self.channels), "" if self.measurable else ", ground truth"
+        return f"<Signal of {len(self.values):,} samples in {self.units or 'no unit'}: {channels}{kind}>"
+
 
 def channel_units(units: str, channels: tuple[str, ...]) -> list[str]:
     """A signal's `units`, which are one for all or one for each, as one for each channel."""
@@ -77,6 +82,10 @@ class Run:
     name: str
     attrs: Mapping[str, Any]
     signals: Mapping[str, Signal]
+
+    def __repr__(self) -> str:
+        held = ", ".join(self.signals) or "left out"
+        return f"<Run '{self.name}' of class '{self.attrs.get('label')}': {held}>"
 
 
 def write_run(file: h5py.File, run: Run) -> None:

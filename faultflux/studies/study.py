@@ -1,6 +1,7 @@
 """Loading a study: filling in its defaults, expanding its grids, and refusing what cannot be run."""
 
 import math
+import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -49,6 +50,13 @@ class Study:
     """That it and its machine were read from, and that no output may replace."""
     controller: OwnController | None = None
     """Takes the place of the vector control."""
+
+    def __repr__(self) -> str:
+        machines, classes = ", ".join(each.name for each in self.machines), reprlib.repr([*self.keys.classes])
+        return (
+            f"<Study of {self.keys.motors:,} motors ({machines}) in the classes {classes}, each with "
+            f"{self.points:,} runs of {self.keys.duration:g} s at {self.sample_rate:g} Hz>"
+        )
 
     @property
     def machine(self) -> Machine:

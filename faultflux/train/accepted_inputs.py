@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from faultflux.assessment.assessor import Assessor
 from faultflux.datasets.resampling import FLAT
-from faultflux.datasets.windows import SignalChannels
+from faultflux.datasets.windowing import SignalChannels
 from faultflux.train.model_folder import TrainedModel
 
 _ROUNDING = 0.999  # rates found from time columns are not exact

@@ -20,7 +20,7 @@ from faultflux.assessment.gauge import FaultGauge
 from faultflux.assessment.novelty import NoveltyDetector, PrincipalComponents
 from faultflux.assessment.plausibility import Plausibility
 from faultflux.assessment.severity import SeverityRegressor
-from faultflux.datasets.windows import SignalChannels
+from faultflux.datasets.windowing import SignalChannels
 from faultflux.errors import InputError
 from faultflux.train.features.extractor import DriveFeatures
 from faultflux.train.models.fusion.ensemble import Ensemble, EnsembleMember

@@ -1,22 +1,41 @@
 """The model, encoder, signals and window that `train` takes where none is named."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from typing import Any
 
+from faultflux.datasets.pooling import Datasets
 from faultflux.datasets.windows import Windows, load_windows
 from faultflux.errors import InputError
-from faultflux.train.registry import FUSION, MODEL_MODULES, NO_IMAGE, get_encoder, get_model
+from faultflux.train.registry import (
+    FUSION,
+    MODEL_MODULES,
+    NETWORKS,
+    NO_IMAGE,
+    OWN_ENCODER,
+    OWN_ESTIMATOR,
+    OWN_MODULE,
+    OWN_WINDOW,
+    SAMPLES,
+    get_encoder,
+    get_model,
+)
 
 
-def default_model(encoder: str | None) -> str:
-    """`fusion`, unless an image was named: it takes none."""
-    return "resnet9" if encoder else FUSION
+def model_name(model: Any, encoder: Any) -> str:
+    """By default `fusion`, unless an encoder was given: it takes none."""
+    if model is None:
+        return "resnet9" if encoder else FUSION
+    if model in (OWN_ESTIMATOR, OWN_MODULE):
+        raise InputError(f"model: in place of '{model}', pass the object itself to `train`")
+    if isinstance(model, str):
+        return model
+    return OWN_ESTIMATOR if hasattr(model, "fit") and not hasattr(model, "forward") else OWN_MODULE
 
 
 def windows_for_new(
-    data: str | Path,
+    data: Datasets,
     model: str,
-    encoder: str | None,
+    encoder: str | Callable | None,
     window: int | None,
     hop: int | None,
     signal: str | Sequence[str] | None,
@@ -29,10 +48,15 @@ def windows_for_new(
             raise InputError("--encoder: fusion takes no images; choose another --model")
         length = _fusion_window if window is None else window
         return NO_IMAGE, load_windows(data, length, hop, signal or (None if channels else "all"), channels)
-    encoder = encoder or MODEL_MODULES[model][1]
-    encoding = get_encoder(encoder)
-    length = encoding.window if window is None else window
-    return encoder, load_windows(data, length, hop, signal, channels, prefer=encoding.signal)
+    name = OWN_ENCODER if callable(encoder) else encoder or MODEL_MODULES[model][1]
+    if callable(encoder) or name == SAMPLES:
+        return name, load_windows(data, OWN_WINDOW if window is None else window, hop, signal, channels)
+    encoding = get_encoder(name)
+    windows = load_windows(
+        data, encoding.window if window is None else window, hop, signal, channels, encoding.signal
+    )
+    is_three_phase = windows.windowing.signal == "current" and len(set(windows.windowing.channels)) == 3
+    return "dq-ripple" if model in NETWORKS and not encoder and is_three_phase else name, windows
 
 
 def _fusion_window(rate: float, shortest: int) -> int:

@@ -10,7 +10,7 @@ from faultflux.datasets.windows import Windows
 from faultflux.errors import InputError
 
 METRICS = ("accuracy", "precision", "recall", "f1")
-_CONDITIONS = ("operating_point", "speed", "load", "severity", "motor")
+_CONDITIONS = ("operating_point", "speed", "load", "severity", "motor", "machine", "dataset")
 _MOST_VALUES = 64  # numbers with more values than this were drawn, and are put in bands
 _BANDS = 5
 

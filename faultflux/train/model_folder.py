@@ -8,7 +8,8 @@ the rest      the model's own files (safetensors or skops), and figures
 
 import dataclasses
 import json
-from collections.abc import Iterator, Sequence
+import reprlib
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,22 +20,28 @@ import numpy as np
 from faultflux import __version__
 from faultflux.argument_types import checked_arguments
 from faultflux.assessment.assessor import Assessor
-from faultflux.datasets.windows import SignalChannels, Windowing
+from faultflux.datasets.windowing import SignalChannels, Windowing
 from faultflux.errors import InputError
 from faultflux.files import claim_folder, draft_folder
 from faultflux.train.assessor_file import load_assessors, save_assessors
 from faultflux.train.metrics import by_window
 from faultflux.train.registry import (
     ASSESSOR_FILE,
+    OWN_ENCODER,
+    OWN_ESTIMATOR,
+    OWN_MODULE,
+    Classifier,
     DiagnosisModel,
     MovableModel,
+    OwnCode,
     SelfAssessingModel,
     Settings,
     create_model,
 )
+from faultflux.train.summary import title
 
 FORMAT = "faultflux-model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,11 @@ class TrainedModel:
     model: DiagnosisModel
     results: dict[str, Any]
     assessors: Sequence[Assessor] = ()
+
+    def __repr__(self) -> str:
+        cut, results, classes = self.settings.windowing, self.results, reprlib.repr([*self.settings.classes])
+        score = f"{results['accuracy']:.1%} on {results['split_description']}"
+        return f"<TrainedModel {title(results)} of {classes}, from {cut.signal}: {score}>"
 
     @checked_arguments
     def predict_proba(self, windows: np.ndarray) -> np.ndarray:
@@ -99,7 +111,13 @@ class TrainedModel:
 
 
 @checked_arguments
-def load_model(folder: str | Path, device: str | None = None) -> TrainedModel:
+def load_model(
+    folder: str | Path,
+    device: str | None = None,
+    *,
+    model: Classifier | Callable | None = None,
+    encoder: Callable | None = None,
+) -> TrainedModel:
     """Open a saved model. This runs no code from the folder.
 
     Parameters
@@ -108,6 +126,8 @@ def load_model(folder: str | Path, device: str | None = None) -> TrainedModel:
         A folder that :func:`train` wrote, in this version or an earlier one.
     device : str, optional
         For a network: ``"cpu"``, ``"cuda"``, ``"cuda:1"`` or ``"mps"``. The default is the GPU, if any.
+    model, encoder : optional
+        Code of your own, as :func:`train` was given it. An estimator that is all scikit-learn's needs none.
 
     Returns
     -------
@@ -116,14 +136,14 @@ def load_model(folder: str | Path, device: str | None = None) -> TrainedModel:
     Raises
     ------
     InputError
-        If the folder is no model, is damaged, or is of a newer format.
+        If the folder is no model, is damaged, is of a newer format, or needs code that was not passed.
     """
     folder = Path(folder)
     manifest = read_manifest(folder)
     try:
         if manifest["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder}: format version {manifest['format_version']} needs a newer faultflux")
-        stored = {field.name: manifest[field.name] for field in dataclasses.fields(Settings)}
+        stored = {field.name: manifest[field.name] for field in dataclasses.fields(Settings) if field.compare}
         cut = stored["windowing"]
         parts = (
             SignalChannels(part["signal"], tuple(part["channels"]), part["units"])
@@ -131,16 +151,34 @@ def load_model(folder: str | Path, device: str | None = None) -> TrainedModel:
         )
         cut.update(channels=tuple(cut["channels"]), parts=tuple(parts))
         stored.update(classes=tuple(stored["classes"]), windowing=Windowing(**cut))
-        settings = Settings(**stored)
+        settings = Settings(**stored, own=OwnCode(model, encoder))
         results = json.loads((folder / "results.json").read_text(encoding="utf-8"))
     except (AttributeError, KeyError, TypeError, OSError, json.JSONDecodeError) as error:
         raise InputError(f"{folder}: model.json or results.json is damaged ({error!r})") from None
-    model = create_model(settings)
+    _require_own_code(folder, settings)
+    opened = create_model(settings)
     assessors = load_assessors(folder) if ASSESSOR_FILE in manifest.get("files", ()) else ()
-    if isinstance(model, SelfAssessingModel):
-        model.assessors = assessors
-    model.load(folder)
-    return on_device(TrainedModel(settings, model, results, assessors), device)
+    if isinstance(opened, SelfAssessingModel):
+        opened.assessors = assessors
+    opened.load(folder)
+    return on_device(TrainedModel(settings, opened, results, assessors), device)
+
+
+def _require_own_code(folder: Path, settings: Settings) -> None:
+    """That which the model was trained with, and no other."""
+    for key, needed, allowed in (
+        ("model", settings.model == OWN_MODULE, settings.model == OWN_ESTIMATOR),
+        ("encoder", settings.encoder == OWN_ENCODER, False),
+    ):
+        if needed and key not in settings.own.names:
+            raise InputError(
+                f"{folder}: its {key} is your own code, which a model's folder never holds; pass it again in "
+                f"Python, as in load_model(folder, {key}=...)"
+            )
+        if key in settings.own.names and not (needed or allowed):
+            raise InputError(
+                f"{folder}: was trained with the {key} '{getattr(settings, key)}', so takes none of yours"
+            )
 
 
 def on_device(trained: TrainedModel, device: str | None) -> TrainedModel:
@@ -168,7 +206,7 @@ def saved_model(trained: TrainedModel, folder: Path, force: bool = False) -> Ite
         yield draft
         manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "faultflux_version": __version__}
         files = sorted(path.name for path in draft.iterdir())
-        _write_json(draft / "model.json", manifest | dataclasses.asdict(trained.settings) | {"files": files})
+        _write_json(draft / "model.json", manifest | trained.settings.stored() | {"files": files})
         refuse_existing_model(folder, force)  # another job may have finished meanwhile
         _move_in(draft, folder)
 

@@ -1,6 +1,9 @@
 """Checking a model's options."""
 
+import functools
+import inspect
 import math
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
@@ -22,3 +25,14 @@ def require_whole(name: str, value: Any, least: int, most: float = math.inf) -> 
 def require_flag(name: str, value: Any) -> None:
     if not isinstance(value, bool):
         raise InputError(f"{name}: must be true or false, not {value!r}")
+
+
+def with_options_of(model: Callable[..., Any], other: Callable[..., Any]) -> Callable[..., Any]:
+    """`model`, with a signature that lists as options what its `**keywords` pass on to `other`."""
+    create: Any = functools.partial(model)
+    *own, _ = inspect.signature(model).parameters.values()
+    passed = inspect.signature(other).parameters.values()
+    create.__signature__ = inspect.Signature(
+        [*own, *(x for x in passed if x.name not in ("settings", "random_state"))]
+    )
+    return create

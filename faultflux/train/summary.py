@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from faultflux.train.metrics import METRICS
-from faultflux.train.registry import NO_IMAGE
+from faultflux.train.registry import NO_IMAGE, SAMPLES
+
+
+def title(results: dict[str, Any], key: str = "model") -> str:
+    """The name of the model or the encoder, which may be a user's own."""
+    return results.get("own", {}).get(key, results[key])
 
 
 def describe(results: dict[str, Any]) -> str:
     windowing, over, folds = results["windowing"], results["intervals_over"], results["folds"]
-    images = "" if results["encoder"] == NO_IMAGE else f"{results['encoder']} images of "
+    images = "" if results["encoder"] in (NO_IMAGE, SAMPLES) else f"{title(results, 'encoder')} images of "
     lines = [
-        f"{results['model']} on {images}{windowing['signal']}: windows of "
+        f"{title(results)} on {images}{windowing['signal']}: windows of "
         f"{windowing['length']} samples at {windowing['sample_rate']:g} Hz, hop {windowing['hop']}",
         f"tested on {results['split_description']}" + (f", in {len(folds)} folds" if folds else ""),
         "",
@@ -20,7 +25,7 @@ def describe(results: dict[str, Any]) -> str:
     for unit in ("window", "run"):
         level = results[f"by_{unit}"]
         levels.append([f"{level['count']} {unit}s", *(with_interval(level, key) for key in METRICS)])
-    lines += _aligned(levels)
+    lines += aligned(levels)
     if over["count"] > 1:
         lines.append(
             f"95 % intervals over {over['count']} {over['unit']}s; chance is {results['chance']:.1%}"
@@ -54,11 +59,11 @@ def describe(results: dict[str, Any]) -> str:
     elif importances := results["fit"].get("importances"):
         lines.append("it rests most on " + "; ".join(row["feature"] for row in importances[:3]))
     confusion = [[label, *row] for label, row in zip(results["classes"], results["by_window"]["confusion"])]
-    lines += ["", *_aligned([["true \\ predicted", *results["classes"]], *confusion])]
+    lines += ["", *aligned([["true \\ predicted", *results["classes"]], *confusion])]
     conditions = results["by_condition"]
     for key in ["operating_point"] if "operating_point" in conditions else conditions:
         rows = [[row["value"], f"{row['accuracy']:.1%}"] for row in conditions[key]]
-        lines += ["", *_aligned([[key, "accuracy"], *rows])]
+        lines += ["", *aligned([[key, "accuracy"], *rows])]
     return "\n".join(lines)
 
 
@@ -71,6 +76,6 @@ def with_interval(level: dict[str, Any], metric: str = "accuracy") -> str:
     return text
 
 
-def _aligned(rows: Sequence[Sequence[Any]]) -> list[str]:
+def aligned(rows: Sequence[Sequence[Any]]) -> list[str]:
     widths = [max(len(str(cell)) for cell in column) for column in zip(*rows)]
     return ["  ".join(str(cell).ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]

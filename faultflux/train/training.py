@@ -1,10 +1,9 @@
 """Dataset -> windows -> split -> fitted model -> scores -> model folder."""
 
-import dataclasses
 import hashlib
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from faultflux.datasets.windows import Windows
 from faultflux.errors import InputError
 from faultflux.files import locked_folder
 from faultflux.train import fine_tuning
-from faultflux.train.defaults import default_model, windows_for_new
+from faultflux.train.defaults import model_name, windows_for_new
 from faultflux.train.features.variants import main_features, spare_features
 from faultflux.train.metrics import METRICS, by_window, evaluate
 from faultflux.train.model_folder import (
@@ -32,7 +31,9 @@ from faultflux.train.model_folder import (
 from faultflux.train.registry import (
     FOR_NETWORKS,
     FUSION,
+    Classifier,
     DiagnosisModel,
+    OwnCode,
     SelfAssessingModel,
     Settings,
     TrainingTask,
@@ -44,12 +45,12 @@ _MOST_CLASSES_SHOWN = 12
 
 @checked_arguments
 def train(
-    data: str | Path,
+    data: str | Path | Sequence[str | Path],
     output: str | Path | None = None,
     *,
-    model: str | None = None,
+    model: str | Classifier | Callable | None = None,
     base: str | Path | TrainedModel | None = None,
-    encoder: str | None = None,
+    encoder: str | Callable | None = None,
     signal: str | Sequence[str] | None = None,
     channels: Sequence[str | int] | None = None,
     window: int | None = None,
@@ -67,17 +68,20 @@ def train(
 
     Parameters
     ----------
-    data : str or Path
-        A generated or imported dataset.
+    data : str, Path or a sequence of those
+        Generated or imported datasets, as for :func:`faultflux.datasets.windows.load_windows`.
     output : str or Path, optional
         The folder to save the model in. With it, an interrupted network resumes when the call is repeated.
-    model : str, optional
+    model : str, estimator or callable, optional
         ``"fusion"``, a network such as ``"resnet9"``, or a texture model such as ``"mgadf-forest"``. The
-        default is fusion, or ResNet-9 if an ``encoder`` is named.
+        default is fusion, or ResNet-9 if there is an ``encoder``. Or your own: a scikit-learn classifier,
+        which gets each window as one row; or a class or function that makes a torch module from windows to
+        logits, and is passed those of ``channels``, ``length`` and ``classes`` that it names.
     base : str, Path or TrainedModel, optional
         A trained model to fine-tune. Its kind, encoder and window are kept.
-    encoder : str, optional
-        The image that a network or texture model takes of each window, such as ``"swt"``.
+    encoder : str or callable, optional
+        The image that the model takes of each window, such as ``"swt"``. A function of your own takes a NumPy
+        batch of (n, channels, length), in the signal's unit, and returns features or images of (n, ...).
     signal : str or sequence of str, optional
         Measurable signals. Fusion takes all by default, and the others their encoder's usual one.
     channels : sequence of str, optional
@@ -88,7 +92,7 @@ def train(
         What is kept whole: ``"motor"``, ``"run"`` or any attribute of the runs. The default is the motor,
         where runs name one. ``"window"`` and ``"time"`` put parts of one run on both sides, and so leak.
     hold_out : mapping, optional
-        Values that are tested and never trained on, such as ``{"speed": 3000}``.
+        Values that are tested and never trained on, such as ``{"speed": 3000}`` or ``{"dataset": "rig"}``.
     folds : int, optional
         Cross-validate in so many folds. The first fold's model is kept.
     seed : int
@@ -117,28 +121,29 @@ def train(
     if output is not None:
         refuse_existing_model(Path(output), force)
     if base is None:
-        if not (model or encoder) and device not in (None, "cpu"):
+        if model is None and encoder is None and device not in (None, "cpu"):
             raise InputError(f"the default model has no use for --device {device}; {FOR_NETWORKS}")
-        model, start = model or default_model(encoder), None
+        own = OwnCode(None if isinstance(model, str) else model, encoder if callable(encoder) else None)
+        model, start = model_name(model, encoder), None
         encoder, windows = windows_for_new(data, model, encoder, window, hop, signal, channels)
     else:
         base = base if isinstance(base, TrainedModel) else load_model(base, device)
         if window or encoder or model not in (None, base.settings.model):
             raise InputError("--from keeps that model's kind, encoder and window, so they cannot be given")
-        model, encoder = base.settings.model, base.settings.encoder
+        model, encoder, own = base.settings.model, base.settings.encoder, base.settings.own
         options = {**base.settings.options, **options}
         windows, start = fine_tuning.windows_for(base, data, hop, signal, channels)
         split = split or fine_tuning.best_split(windows)
     if len(windows.classes) < 2 and model != FUSION:
         raise InputError(
-            f"{data}: every run has the label '{windows.classes[0]}'; {model} needs two classes, and only "
-            "the default model learns from one"
+            f"{windows.source}: every run has the label '{windows.classes[0]}'; {model} needs two classes, "
+            "and only the default model learns from one"
         )
     if folds is None:
         splits = [split_windows(windows, split, hold_out, seed)]
     else:
         splits = cross_validation(windows, split, folds, seed)
-    settings = Settings(model, encoder, windows.classes, windows.windowing, int(seed), options)
+    settings = Settings(model, encoder, windows.classes, windows.windowing, int(seed), options, own)
     if output is None:
         return fit_and_score(settings, splits, None, progress, device, start)
     return fit_and_save(settings, splits, Path(output), force, progress, device, start=start)
@@ -152,15 +157,16 @@ def fit_and_save(
     progress: bool = False,
     device: str | None = None,
     figures: bool = True,
+    assess: bool = True,
     start: DiagnosisModel | None = None,
 ) -> TrainedModel:
     """`fit_and_score` with checkpoints beside `output`, and then the model's folder there.
 
-    Without `figures` it is one of many trainings that are wanted for their scores, and gets no assessors.
+    Without `assess` it is one of many trainings that are wanted for their scores, and gets no assessors.
     """
     create_model(settings)  # refuse bad options before anything is written
     with _workspace(output, settings, splits, start) as workspace:
-        trained = fit_and_score(settings, splits, workspace, progress, device, start, assess=figures)
+        trained = fit_and_score(settings, splits, workspace, progress, device, start, assess)
         with saved_model(trained, output, force) as folder:
             if figures:
                 _draw_figures(folder, trained, splits[0].test)
@@ -205,9 +211,9 @@ def fit_and_score(
         "split": splits[0].by,
         "split_description": splits[0].description,
         "leaks": splits[0].leaks,
-        "data": tested.path.name,
+        "data": tested.name,
         "fine_tuned": start is not None,
-        **dataclasses.asdict(settings),
+        **settings.stored(),
         **evaluation,
         "fit": folds[0]["fit"],
         "parts": folds[0]["parts"],
@@ -235,8 +241,9 @@ def _draw_figures(folder: Path, trained: TrainedModel, test: Windows) -> None:
     scores.draw_confusion(folder / "confusion.png", results)
     if results["by_condition"]:
         scores.draw_conditions(folder / "operating-points.png", results)
-    if explain := getattr(trained.model, "explain", None):
+    if "history" in results["fit"]:
         scores.draw_curves(folder / "curves.png", {f"{results['model']}, {results['encoder']}": results})
+    if explain := getattr(trained.model, "explain", None):
         shown = test[np.unique(test.labels, return_index=True)[1][:_MOST_CLASSES_SHOWN]]
         labels, seen = [test.classes[label] for label in shown.labels], explain(shown.read(), shown.labels)
         explanations.draw_feature_maps(folder / "feature-maps.png", labels, seen.pictures, seen.feature_maps)
@@ -245,12 +252,13 @@ def _draw_figures(folder: Path, trained: TrainedModel, test: Windows) -> None:
 
 def _parts(split: Split) -> dict[str, Any]:
     """Who is in each part, so that a split can be checked and used again."""
-    parts = {}
+    parts: dict[str, Any] = {}
     for name in ("train", "validation", "test"):
         windows = getattr(split, name)
         runs = [windows.runs[run] for run in np.unique(windows.run)]
         motors = sorted({run.get("motor", "") for run in runs} - {""}, key=str)
         parts[name] = {"windows": len(windows), "motors": motors, "runs": [run["name"] for run in runs]}
+        parts[name]["specimens"] = sorted({run["specimen"] for run in runs})
     return parts
 
 
@@ -259,8 +267,8 @@ def _workspace(
     output: Path, settings: Settings, splits: Sequence[Split], start: DiagnosisModel | None
 ) -> Iterator[Path]:
     """A folder beside the output that only this very job finds again. It goes once the job has finished."""
-    status = splits[0].train.path.stat()
-    identity = hashlib.sha256(repr((settings, status.st_size, status.st_mtime_ns)).encode())
+    versions = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, splits[0].train.paths)]
+    identity = hashlib.sha256(repr((settings, versions)).encode())
     if start and settings.model != FUSION:  # what it makes of a window stands for its weights
         identity.update(predict(start, splits[0].train[:1]).tobytes())
     for split in splits:

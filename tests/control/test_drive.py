@@ -32,7 +32,7 @@ class Replay:
         centred = phases - (phases.max(axis=1) + phases.min(axis=1))[:, None] / 2  # the textbook's SVPWM
         self.duties, self.period = iter(np.repeat(0.5 + centred / 320, 2, axis=0)), period
 
-    def __call__(self, _):
+    def __call__(self, *_):
         return self.period / 2, next(self.duties)
 
     def get_enable(self):
@@ -43,22 +43,15 @@ class Replay:
 
 
 def motulator_currents(machine, speed, first_current, voltages):
-    """Times and current vectors. Python 3.11 gets motulator 0.5, and later ones its present interface."""
-    from motulator.drive import model, utils
+    """Times and current vectors."""
+    from motulator.drive import model
 
-    is_early = hasattr(utils, "SynchronousMachinePars")
-    constants = (utils if is_early else model).SynchronousMachinePars(
+    constants = model.SynchronousMachinePars(
         n_p=machine.pole_pairs, R_s=machine.resistance, L_d=machine.l_d, L_q=machine.l_q, psi_f=machine.flux
     )
     flux = machine.flux + machine.l_d * first_current.real + 1j * machine.l_q * first_current.imag
     rotor = model.ExternalRotorSpeed(lambda t: speed + 0 * t)
     replay, end = Replay(voltages, machine.period), (len(voltages) - 1) * machine.period
-    if is_early:
-        motor = model.SynchronousMachine(constants, psi_s0=flux)
-        peer = model.Drive(model.VoltageSourceConverter(320.0), motor, rotor)
-        peer.pwm, peer.delay = model.CarrierComparison(N=2**24), lambda duties: duties
-        model.Simulation(peer, replay).simulate(end)
-        return motor.data.t, motor.data.i_ss
     motor = model.SynchronousMachine(constants)
     motor.state.psi_s_dq = flux
     converter = model.VoltageSourceConverter(320.0, model.CarrierComparison(delay=0, N=2**24))

@@ -122,7 +122,7 @@ def test_a_speed_typed_as_it_is_shown_meets_the_ramp_that_starts_there(tmp_path)
 
 def test_copies_of_one_motor_are_not_passed_off_as_unseen(windows):
     alike = dataclasses.replace(
-        windows, study={"variation": {"magnet_scatter": 0.0, "fault_position": False}}
+        windows, studies=({"variation": {"magnet_scatter": 0.0, "fault_position": False}},)
     )
     assert "all alike" in split_windows(alike).description
 

@@ -51,7 +51,7 @@ def test_compressed_and_reordered_arrays_read_alike_and_leave_no_copy(tmp_path):
         file["runs/3"].create_dataset("current", data=values, compression="gzip").attrs.update(attrs)
     windows = load_windows(path, 1000)
     np.testing.assert_array_equal(windows.read(), np.float32([values.T] * 3))
-    copy = windows.reader._path
+    copy = windows.reader._readers[0]._path
     del windows
     gc.collect()
     assert copy != path and not copy.exists()

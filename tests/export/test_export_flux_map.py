@@ -54,8 +54,7 @@ def test_motulator_imports_it(path):
     from motulator.drive import utils
 
     imported = utils.import_syre_data(path)
-    suffix = "_dq" if hasattr(imported, "i_s_dq") else ""  # motulator 0.5 has none
-    currents, fluxes = (getattr(imported, name + suffix) for name in ("i_s", "psi_s"))
+    currents, fluxes = imported.i_s_dq, imported.psi_s_dq
     place = np.unravel_index(abs(currents - (-0.4 + 0.65j) * currents.imag.max()).argmin(), currents.shape)
     current, flux, torque = (x[place] for x in (currents, fluxes, imported.tau_M))
     assert current.real < -5 and current.imag > 10

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from rig import COARSE
 
 from faultflux.cli import main
+from faultflux.datasets.noise import add_noise
 from faultflux.reproduce import mgadf
-from faultflux.reproduce.mgadf_comparisons import Comparisons, add_noise
+from faultflux.reproduce.mgadf_comparisons import Comparisons
 from faultflux.reproduce.mgadf_windows import spread_windows
 from faultflux.train.mgadf import BeetleForest, classifiers
 
@@ -79,7 +80,8 @@ def test_without_data_the_study_is_simulated(tmp_path, monkeypatch):
     small |= {"operation": {"speed": 1500, "load": 1}, "classes": {"A": [], "B": []}, "variation": "none"}
     monkeypatch.setattr(mgadf, "STUDY", small)
     monkeypatch.setattr(Comparisons, "run", lambda *_: None)
-    monkeypatch.setattr(mgadf, "_write_up", lambda _, comparisons: comparisons.setting())
+    monkeypatch.setattr(mgadf, "_write_up", lambda _, fleet, alone: (fleet.setting(), alone.setting()))
     for _ in range(2):  # the second call finds the dataset
-        setting = mgadf.reproduce(None, tmp_path, windows=36, seeds=1)
+        setting, alone = mgadf.reproduce(None, tmp_path, windows=36, seeds=1)
+        assert (list(setting["splits"]), list(alone["splits"])) == (["window", "motor"], ["window"])
         assert setting["windowing"]["channels"] == ("axial", "radial", "seat")

@@ -74,7 +74,7 @@ def test_a_generated_dataset_shows_its_machine_and_what_physics_hides(tmp_path):
     page = page_of(path)
     assert (
         " ".join(page.sections)
-        == "contents detectability machine waveforms spectra images study runs-left-out"
+        == "contents detectability machine waveforms spectra images study make-it-again runs-left-out"
     )
     assert "cannot be told apart: He and Null ." in page.text
     assert "ipm-9s8p" in page.text and "30000 rpm" in page.text and "order -4" in page.words

@@ -87,20 +87,20 @@ def test_the_colour_images_are_jet_of_60_db_and_its_scaled_copy():
 @pytest.mark.parametrize("name", ENCODERS)
 def test_tensors_batches_and_channels_give_the_same_images(name):
     torch = pytest.importorskip("torch")
-    from faultflux.train.models.networks.model import choose_device
+    from faultflux.train.models.networks.inputs import choose_device
 
     encode, windows = ENCODERS[name].encode, windows_of(100)
     images = encode(windows)
     assert images.dtype == np.float32
-    alone = encode(windows[1:, 2:])[0]
-    np.testing.assert_allclose(images[1, -len(alone) :], alone, atol=1e-6)
+    alone = encode(windows[1:, -ENCODERS[name].channels :])[0]
+    np.testing.assert_allclose(images[1, -len(alone) :], alone, atol=1e-6 * max(1, 100 * images.std()))
     on_device = encode(torch.from_numpy(windows).to(choose_device(None))).cpu().numpy()
-    assert np.isclose(on_device, images, rtol=1e-4, atol=1e-5).mean() > 0.995
+    assert np.isclose(on_device, images, rtol=1e-4, atol=1e-5 * max(1, 10 * images.std())).mean() > 0.995
 
 
 @pytest.mark.parametrize("name", ENCODERS)
 def test_a_constant_window_is_finite_and_wrong_axes_are_refused(name):
-    assert np.isfinite(ENCODERS[name].encode(np.full((1, 1, 100), 0.1, np.float32))).all()
+    assert np.isfinite(ENCODERS[name].encode(np.full((1, 3, 100), 0.1, np.float32))).all()
     for wrong in (np.zeros((2, 100, 3)), np.zeros((2, 100))):
         with pytest.raises(InputError, match="expected"):
             ENCODERS[name].encode(wrong)

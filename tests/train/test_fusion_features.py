@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from faultflux.datasets.windows import SignalChannels
+from faultflux.datasets.windowing import SignalChannels
 from faultflux.train.features.extractor import DriveFeatures, count_pole_pairs
 from faultflux.train.features.order_tracking import phasors, track_angle
 

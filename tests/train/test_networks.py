@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,7 +14,8 @@ torch = pytest.importorskip("torch")
 
 from faultflux.train.models.networks.architectures import Network, plan  # noqa: E402
 from faultflux.train.models.networks.explanations import explain  # noqa: E402
-from faultflux.train.models.networks.stem import Stem, unwhiten, whiten  # noqa: E402
+from faultflux.train.models.networks.stem import Stem, whiten  # noqa: E402
+from faultflux.train.models.networks.training_loop import has_converged  # noqa: E402
 from faultflux.train.registry import NETWORKS  # noqa: E402
 
 pairs = st.tuples(st.integers(1, 9), st.integers(1, 9))
@@ -37,22 +40,20 @@ def test_a_whitened_network_learns_alike_from_factors_and_from_images(name):
     torch.manual_seed(0)
     vectors = torch.rand(2, 1, 160)
     images = vectors[..., None] * vectors[:, :, None]
-    network = Network(plan(name, (1, 160, 160), 5, rank_one=True))
+    network = Network(plan(name, (1, 160, 160), 5, rank_one=True, whitened=True))
     whiten(network.stem, (vectors, vectors))
     network.double()
     fast, plain = network((vectors.double(), vectors.double())), network(images.double())
     slopes = (torch.autograd.grad(logits.square().sum(), network.parameters()) for logits in (fast, plain))
     torch.testing.assert_close(*slopes, atol=1e-5, rtol=1e-3)
-    unwhiten(network.stem)
-    torch.testing.assert_close(fast, network(images.double()), atol=1e-4, rtol=1e-3)
-    assert set(network.stem.state_dict()) == {"weight", "bias"} and network.stem.weight.shape[2:] == (60, 60)
+    assert network.stem.kernel.shape[2:] == (60, 60) and network.stem.weight.shape[2:] == (48, 48)
 
 
 @pytest.mark.parametrize(("name", "convolutions"), [*zip(NETWORKS, (4, 7, 7, 13))])
 def test_the_layers_are_the_papers(name, convolutions):
     layers = list(Network(plan(name, (1, 500, 500), 5)).modules())
     kernels = [layer.kernel_size for layer in layers if isinstance(layer, torch.nn.Conv2d)]
-    assert len(kernels) - kernels.count((1, 1)) == convolutions
+    assert 1 + len(kernels) - kernels.count((1, 1)) == convolutions  # with the stem
     assert ((1, 1) in kernels) == name.startswith("resnet")  # only these have projections
     assert sum(isinstance(layer, torch.nn.Linear) for layer in layers) == 3
     assert not any("Norm" in type(layer).__name__ for layer in layers)
@@ -85,9 +86,9 @@ def test_a_step_needs_nothing_that_apples_gpu_lacks(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.nn.utils.clip_grad, "_device_has_foreach_support", lambda *_: False)
     trained = train(fleet(tmp_path / "data.h5"), model="cnn4", window=64, epochs=1, images_per_epoch=32)
     copies = []
-    monkeypatch.setattr(trained.model, "device", torch.device("mps"))
+    inputs = dataclasses.replace(trained.model.inputs, device=torch.device("mps"))
     monkeypatch.setattr(torch.Tensor, "to", lambda self, _, **how: copies.append((self.dtype, how)) or self)
-    trained.model.images(np.ones((2, 1, 64)))
+    inputs.images(np.ones((2, 3, 64)))
     assert copies and all(each == (torch.float32, {"non_blocking": False}) for each in copies)
 
 
@@ -95,7 +96,28 @@ def test_diagnose_keeps_to_the_named_device(tmp_path, monkeypatch, capsys):
     data, folder = fleet(tmp_path / "data.h5"), tmp_path / "model"
     trained = train(data, folder, model="cnn4", window=64, epochs=1, images_per_epoch=32, device="cpu")
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("meta"))
-    assert load_model(folder).model.device.type == "meta"
+    assert load_model(folder).model.inputs.device.type == "meta"
     assert diagnose(folder, data, device="cpu") == diagnose(trained, data, device="cpu")
     assert main(["diagnose", str(folder), str(data), "--device", "abacus"]) == 2
     assert "device: 'abacus' cannot be used" in capsys.readouterr().err
+
+
+def test_convergence_is_a_loss_that_has_stopped_falling_or_is_gone():
+    assert not has_converged([1.6, 1.6, 1.6]) and has_converged([1.6] * 6)
+    assert not has_converged([1.0, 0.8, 0.6, 0.5, 0.4, 0.3]) and has_converged(
+        [1.0, 0.5, 0.3, 0.2, 0.4, 0.19]
+    )
+    assert has_converged([0.005])
+
+
+def test_an_easy_set_stops_early_at_the_lowest_rate(tmp_path):
+    trained = train(fleet(tmp_path / "data.h5"), model="cnn4", window=64, images_per_epoch=320)
+    fit = trained.results["fit"]
+    assert trained.settings.encoder == "dq-ripple" and trained.results["accuracy"] == 1
+    assert fit["converged"] and len(fit["history"]) <= 12
+    assert [fit["history"][k]["learning_rate"] for k in (0, -1)] == pytest.approx([1e-3, 3e-5])
+
+
+def test_one_phase_keeps_the_papers_image(tmp_path):
+    quick = {"model": "cnn4", "window": 64, "epochs": 1, "images_per_epoch": 32}
+    assert train(fleet(tmp_path / "data.h5"), channels=["a"], **quick).settings.encoder == "autocorrelation"

@@ -52,7 +52,7 @@ def test_the_command_trains_scores_and_saves(data, tmp_path, capsys, monkeypatch
     assert figures == {"confusion", "curves", "feature-maps", "grad-cam", "operating-points"}
 
     model = load_model("data-resnet9")
-    assert (model.settings.encoder, model.settings.windowing.sample_rate) == ("autocorrelation", 10_000)
+    assert (model.settings.encoder, model.settings.windowing.sample_rate) == ("dq-ripple", 10_000)
     windows = load_windows(data, 200, 25)
     test = windows[np.isin(windows.attribute("run"), parts["test"]["runs"])]
     assert np.mean(model.predict(test.read()) == test.attribute("label")) == results["accuracy"]

@@ -58,7 +58,7 @@ def shared_signals(
             )
     for name in wanted or ():
         if name not in shared:
-            raise unusable_signal(file, name, shared)
+            raise unusable_signal(file.filename, name, shared)
     return {name: signal for name, signal in shared.items() if name in (*(wanted or shared), "angle")}
 
 

@@ -1,8 +1,11 @@
 """The images of Li et al., Complex & Intelligent Systems 2022, DOI 10.1007/s40747-022-00764-z.
 
 Each takes windows (n, channels, length), as a NumPy array or a torch tensor on any device, and returns
-(n, planes, height, width) of the same kind. Every channel gives its own plane, or three of colour.
+(n, planes, height, width) of the same kind. Every channel gives its own plane, or three of colour. Beside
+them is the image of the d and q ripple, which takes three phases together.
 """
+
+import functools
 
 from faultflux.train.encoders.autocorrelation import (
     autocorrelation_image,
@@ -10,6 +13,7 @@ from faultflux.train.encoders.autocorrelation import (
     fixed_autocorrelation_image,
     fixed_density,
 )
+from faultflux.train.encoders.dq_ripple import dq_ripple, dq_ripple_image
 from faultflux.train.encoders.sample_array import array_image
 from faultflux.train.encoders.swt import raw_swt_image, swt_frequencies, swt_image, synchrosqueeze
 from faultflux.train.registry import Encoder
@@ -18,6 +22,8 @@ __all__ = [
     "array_image",
     "autocorrelation_image",
     "density",
+    "dq_ripple",
+    "dq_ripple_image",
     "fixed_autocorrelation_image",
     "fixed_density",
     "raw_swt_image",
@@ -26,12 +32,17 @@ __all__ = [
     "synchrosqueeze",
 ]
 
+_in_onnx = functools.partial(Encoder, takes_tensors=True, fits_onnx=True)
+
 ENCODERS = {
-    "autocorrelation": Encoder(autocorrelation_image, 500, takes_tensors=True, factor=density),
-    "autocorrelation-fixed": Encoder(
-        fixed_autocorrelation_image, 500, takes_tensors=True, keeps_amplitude=True, factor=fixed_density
+    "dq-ripple": _in_onnx(
+        dq_ripple_image, 500, 3, span=(-4.0, 4.0), keeps_amplitude=True, factor=dq_ripple, noise=0.04
     ),
-    "array": Encoder(array_image, 750, span=(-3.0, 3.0), takes_tensors=True, keeps_amplitude=True),
+    "autocorrelation": _in_onnx(autocorrelation_image, 500, factor=density, rotation=0.25),
+    "autocorrelation-fixed": _in_onnx(
+        fixed_autocorrelation_image, 500, keeps_amplitude=True, factor=fixed_density, rotation=0.25
+    ),
+    "array": _in_onnx(array_image, 750, span=(-3.0, 3.0), keeps_amplitude=True),
     "swt": Encoder(swt_image, 750, takes_tensors=True),
     "swt-raw": Encoder(raw_swt_image, 750, span=(0.0, 255.0), takes_tensors=True),
 }

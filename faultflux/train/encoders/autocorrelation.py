@@ -40,7 +40,7 @@ def fixed_density(windows: Array) -> Array:
     return array_library(windows).exp(-0.5 * scores**2) / (math.sqrt(2 * math.pi) * deviation.clip(min=0.1))
 
 
-def _outer(vector: Array) -> Array:
+def outer(vector: Array) -> Array:
     return vector[..., :, None] * vector[..., None, :]
 
 
@@ -57,7 +57,7 @@ def autocorrelation_image(windows: Array) -> Array:
     array or tensor of shape (n, channels, length, length)
         The brightest pixel of each is 1.
     """
-    return _outer(density(windows))
+    return outer(density(windows))
 
 
 def fixed_autocorrelation_image(windows: Array) -> Array:
@@ -73,4 +73,4 @@ def fixed_autocorrelation_image(windows: Array) -> Array:
     array or tensor of shape (n, channels, length, length)
         On one scale for all windows.
     """
-    return _outer(fixed_density(windows))
+    return outer(fixed_density(windows))

@@ -15,7 +15,7 @@ from scipy import fft
 from faultflux.assessment.features import SHAFT, NoveltyRole, Signals, Topic
 from faultflux.datasets.clamp_probes import matched
 from faultflux.datasets.spectra import space_vector
-from faultflux.datasets.windows import SignalChannels
+from faultflux.datasets.windowing import SignalChannels
 from faultflux.train.features.bands import LEVEL_GROUPS, TINY, band_features, power
 from faultflux.train.features.group import FeatureGroup, real_and_imaginary
 from faultflux.train.features.harmonics import HIGHEST, between_orders, harmonic_phases

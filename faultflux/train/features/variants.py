@@ -30,8 +30,10 @@ def main_features(windows: Windows, pole_pairs: int = 0) -> DriveFeatures:
     Of several machines they are a common multiple, so that the orders hold the lines of each.
     """
     cut, study = windows.windowing, windows.study or {}
-    machines = study.get("machines") or [study.get("machine_parameters", {})]
-    of_each = {machine.get("rotor", {}).get("poles", 0) // 2 for machine in machines}
+    stated = [
+        each.get("machines") or [each.get("machine_parameters", {})] for each in windows.studies if each
+    ]
+    of_each = {machine.get("rotor", {}).get("poles", 0) // 2 for own in stated for machine in own} or {0}
     common = math.lcm(*of_each)
     pairs = pole_pairs or min(common if common <= _MOST_COMMON_PAIRS else max(of_each), MOST_POLE_PAIRS)
     pairs = pairs or count_pole_pairs(cut.by_signal(thin_evenly(windows, 32).read()))

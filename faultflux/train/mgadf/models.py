@@ -1,8 +1,6 @@
 """The texture models of `faultflux train`: images, their fused textures, and a classifier."""
 
-import functools
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,7 @@ from faultflux.train.mgadf.named_encoder import NamedEncoder
 from faultflux.train.mgadf.pca import FusedTextures
 from faultflux.train.mgadf.storage import read_estimators, write_estimators
 from faultflux.train.mgadf.textures import FAMILIES, HOG, WindowTextures
-from faultflux.train.options import require_flag, require_whole
+from faultflux.train.options import require_flag, require_whole, with_options_of
 from faultflux.train.registry import Settings, TrainingTask, get_encoder
 
 FILE = "model.skops"
@@ -36,6 +34,11 @@ class TextureModel:
         cell: int = 16,
         **parameters: Any,
     ) -> None:
+        if settings.own.encoder:
+            raise InputError(
+                f"encoder: {settings.model} takes only named encoders; as `model`, give a pipeline of "
+                "faultflux.train.mgadf's steps"
+            )
         self.settings, self.encoder = settings, get_encoder(settings.encoder)
         self.classifier = new_classifier(settings.model, settings.seed, **parameters)
         self.classifier.check_parameters()
@@ -87,8 +90,7 @@ class TextureModel:
         size = self.textures.max_fit_windows // self._images_per_window
         sample, rest = (windows[np.sort(part)] for part in np.split(order, [size]))
         signals = self.encoder.views(sample.read())
-        if self.encoder.keeps_amplitude:
-            self.images.deviation = float(np.sqrt(signals.var(axis=-1).mean())) or 1.0
+        self.images.deviation = self.encoder.scale_of(signals)
         features = self.textures.fit_transform(signals)
         bar.update(len(sample))
         return np.concatenate([features, *self._features(rest, bar)]), self._labels(sample.joined(rest))
@@ -104,15 +106,4 @@ class TextureModel:
         return windows.labels.repeat(self._images_per_window)
 
 
-def _with_classifier_options(model: str) -> Callable[..., TextureModel]:
-    """`TextureModel` under a signature that lists its classifier's parameters, which makes them options."""
-    create: Any = functools.partial(TextureModel)
-    *common, _ = inspect.signature(TextureModel).parameters.values()
-    own = inspect.signature(CLASSIFIERS[model]).parameters.values()
-    create.__signature__ = inspect.Signature(
-        [*common, *(each for each in own if each.name != "random_state")]
-    )
-    return create
-
-
-MODELS = {model: _with_classifier_options(model) for model in CLASSIFIERS}
+MODELS = {model: with_options_of(TextureModel, classifier) for model, classifier in CLASSIFIERS.items()}

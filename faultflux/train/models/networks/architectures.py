@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from faultflux.train.models.networks.stem import Factors, Stem
+from faultflux.train.models.networks.stem import MOST_DIRECTIONS, Factors, Stem
 
 _STRIDES_A_SIDE = 32  # the stem takes about this many, whatever the image's size
 # The stem's kernel, in strides. It tells a fault's line from the supply's harmonics only if it spans a
@@ -34,15 +34,21 @@ class Architecture:
     widths: tuple[int, ...]
     strides: tuple[int, ...]
     dense: tuple[int, int] = (128, 64)
+    directions: tuple[int, int] | None = None  # within which the stem's kernel lies, if it was whitened
 
 
-def plan(name: str, image_shape: tuple[int, ...], classes: int, rank_one: bool = False) -> Architecture:
+def plan(
+    name: str, image_shape: tuple[int, ...], classes: int, rank_one: bool = False, whitened: bool = False
+) -> Architecture:
     """The layout of a named network for images of (planes, height, width)."""
     planes, *sides = image_shape
     down, across = (max(1, round(side / _STRIDES_A_SIDE)) for side in sides)
     reach = _RANK_ONE_KERNEL if rank_one else _KERNEL
     height, width = (min(side, max(3, reach * step)) for side, step in zip(sides, (down, across)))
-    return Architecture(planes, classes, (height, width), (down, across), *_PLANS[name])
+    directions = (min(height, MOST_DIRECTIONS), min(width, MOST_DIRECTIONS)) if whitened else None
+    return Architecture(
+        planes, classes, (height, width), (down, across), *_PLANS[name], directions=directions
+    )
 
 
 class _Residual(nn.Module):
@@ -71,7 +77,7 @@ class Network(nn.Module):
     def __init__(self, layout: Architecture, bf16: bool = False) -> None:
         super().__init__()
         self.layout, self.bf16 = layout, bf16
-        self.stem = Stem(layout.planes, layout.stem_width, layout.kernel, layout.stride)
+        self.stem = Stem(layout.planes, layout.stem_width, layout.kernel, layout.stride, layout.directions)
         self.body = nn.Sequential()
         for inputs, outputs, stride in zip(
             (layout.stem_width, *layout.widths), layout.widths, layout.strides

@@ -1,9 +1,9 @@
-"""The training loop: Adam with step decay, the epoch chosen on validation data, and checkpoints."""
+"""The training loop: Adam with step decay until it has converged, the best epoch, and checkpoints."""
 
 import json
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,13 +22,22 @@ Batch = tuple[Any, Tensor]  # what the network takes, and the labels
 _DECAY = ((0.6, 1.0), (0.8, 0.3), (0.9, 0.1), (1.0, 0.03))  # until this share of the steps, this factor
 _WARM_UP_STEPS = 10
 _CHECKPOINT_SECONDS = 30
-_PLATEAU = 0.02  # nats; a smaller gain in validation loss over the second half counts as converged
+_PLATEAU = 0.03  # nats; a smaller gain in validation loss over the last third counts as converged
+_LEAST_EPOCHS = 6  # before that is judged
+_NO_LOSS = 0.01  # nats, below which nothing is left to gain
+MOST_EPOCHS = 1000
 
 
-def learning_rate_factor(step: int, steps: int) -> float:
+def learning_rate_factor(step: int, steps: float) -> float:
     """A short warm-up, then step decay."""
     factor = next(factor for until, factor in _DECAY if step < until * steps)
     return factor * min(1, (step + 1) / _WARM_UP_STEPS)
+
+
+def has_converged(losses: Sequence[float]) -> bool:
+    """From each epoch's validation loss."""
+    earlier = losses[: len(losses) - len(losses) // 3]
+    return min(losses) < _NO_LOSS or (len(losses) >= _LEAST_EPOCHS and min(earlier) - min(losses) < _PLATEAU)
 
 
 @dataclass
@@ -39,6 +48,8 @@ class _Progress:
     totals: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])  # this epoch's loss, hits and images
     history: list[dict[str, float]] = field(default_factory=list)
     seconds: float = 0.0  # in training steps
+    epochs: int | None = None  # in all; None until that is known
+    converged: bool = False
 
     @property
     def best_epoch(self) -> int:
@@ -51,7 +62,7 @@ class TrainingLoop:
     network: nn.Module
     batches: Callable[[int, int], Iterator[Batch]]  # an epoch's, from a step on; the same at every call
     validation: Callable[[], Iterator[Batch]]
-    epochs: int
+    epochs: int | None  # None: at the full rate until that has converged, and then through the decay
     steps: int  # in an epoch
     learning_rate: float
     checkpoint: Path | None = None
@@ -59,7 +70,7 @@ class TrainingLoop:
 
     def __post_init__(self) -> None:
         self._optimizer = torch.optim.Adam(self.network.parameters(), self.learning_rate, fused=True)
-        self._state = _Progress()
+        self._state = _Progress(epochs=self.epochs)
         self._best: dict[str, Tensor] = {}
 
     def run(self) -> dict[str, Any]:
@@ -67,33 +78,33 @@ class TrainingLoop:
         if self.checkpoint and self.checkpoint.exists():
             self._restore(self.checkpoint)
         state, resumed_at = self._state, self._state.step
-        total = self.epochs * self.steps
         name = "resuming" if resumed_at else "training"
-        with ProgressBar(name, "step", self.progress, total=total, initial=resumed_at) as bar:
-            while len(state.history) < self.epochs:
+        with ProgressBar(name, "step", self.progress, initial=resumed_at) as bar:
+            while len(state.history) < (state.epochs or math.inf):
+                bar.total = state.epochs and state.epochs * self.steps
                 self._train_epoch(bar)
                 self._close_epoch()
                 accuracy = state.history[-1]["validation_accuracy"]
                 bar.set_postfix_str(f"epoch {len(state.history)}, validation {accuracy:.1%}")
         self.network.load_state_dict(self._best)
-        losses, half = [row["validation_loss"] for row in state.history], self.epochs // 2
         images = sum(row["images"] for row in state.history)
         return {
             "history": state.history,
             "best_epoch": state.best_epoch,
-            "converged": half >= 2 and min(losses[:half]) - min(losses[half:]) < _PLATEAU,
+            "converged": state.converged,
             "images": int(images),
             "images_per_second": images / state.seconds,
             "resumed_at_step": resumed_at,
         }
 
     def _rate(self, step: int) -> float:
-        return self.learning_rate * learning_rate_factor(step, self.epochs * self.steps)
+        return self.learning_rate * learning_rate_factor(step, (self._state.epochs or math.inf) * self.steps)
 
     def _train_epoch(self, bar: ProgressBar) -> None:
         state, epoch = self._state, len(self._state.history)
         pending: list[Tensor] = []  # stays on the device, so that a GPU need not wait for each step
         started = time.perf_counter()
+        self.network.train()
         for inputs, labels in self.batches(epoch, state.step - epoch * self.steps):
             self._optimizer.param_groups[0]["lr"] = self._rate(state.step)
             logits = self.network(inputs)
@@ -116,6 +127,7 @@ class TrainingLoop:
     @torch.no_grad()
     def _close_epoch(self) -> None:
         state = self._state
+        self.network.eval()
         tallies = [_tally(self.network(inputs), labels) for inputs, labels in self.validation()]
         row = {"epoch": len(state.history) + 1, "learning_rate": self._rate(state.step - 1)}
         for prefix, sums in (("", state.totals), ("validation_", torch.stack(tallies).sum(0).tolist())):
@@ -128,7 +140,16 @@ class TrainingLoop:
         state.totals = [0.0, 0.0, 0.0]
         if state.best_epoch == row["epoch"]:
             self._best = {name: value.clone() for name, value in self.network.state_dict().items()}
+        self._plan()
         self._save()
+
+    def _plan(self) -> None:
+        """Once the full rate has converged, the epochs so far become the schedule's share of it."""
+        state, done = self._state, len(self._state.history)
+        if self.epochs or not state.epochs:
+            state.converged = has_converged([row["validation_loss"] for row in state.history])
+        if not state.epochs and (state.converged or done >= MOST_EPOCHS * _DECAY[0][0]):
+            state.epochs = math.ceil(done / _DECAY[0][0])
 
     def _save(self) -> None:
         if self.checkpoint is None:
