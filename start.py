@@ -6,14 +6,25 @@ python start.py COMMAND...  any faultflux command
 """
 
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = str(ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin") / "python")
+
+
+def base_python() -> list[str]:
+    """The command of the Python that .python-version names. Not all dependencies are built for later ones."""
+    version = (ROOT / ".python-version").read_text().strip()
+    if sys.version.startswith(f"{version}."):
+        return [sys.executable]
+    for command in ([f"python{version}"], ["py", f"-{version}"]):
+        if shutil.which(command[0]):
+            return command
+    sys.exit(f"faultflux needs Python {version}, which can be installed beside this one.")
 
 
 def install(extras: str) -> None:
@@ -22,16 +33,16 @@ def install(extras: str) -> None:
     if stamp.exists() and stamp.read_bytes() == requirements:
         return
     print(f"Installing faultflux{extras} in {ENVIRONMENT}", file=sys.stderr)
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    command = [PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}"]
-    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
-        sys.exit("The installation failed; pip's message is above.")
+    for command in (
+        [*base_python(), "-m", "venv", str(ENVIRONMENT)],
+        [PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}"],
+    ):
+        if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
+            sys.exit("The installation failed; the message is above. Deleting .venv starts it afresh.")
     stamp.write_bytes(requirements)
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("faultflux needs Python 3.11 or later.")
     if arguments[:1] == ["test"]:
         install("[test]")
         threads = {"OMP_NUM_THREADS": "1"}  # each of pytest's workers has a core

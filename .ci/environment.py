@@ -1,7 +1,7 @@
 """Make a virtual environment at one end of what setup.cfg allows. It needs uv.
 
 python .ci/environment.py lowest FOLDER   this Python, and each dependency at exactly its lower bound
-python .ci/environment.py newest FOLDER   the newest Python that has all the dependencies as wheels
+python .ci/environment.py newest FOLDER   a newer Python that has all the dependencies as wheels, if any
 
 Neither has torch, whose only builds on PyPI for Linux hold several GB of CUDA.
 """
@@ -45,20 +45,23 @@ def obtain_python(version: str, folder: Path) -> str | None:
     return version if succeeds(*UV, "python", "install", "--no-bin", version) else None
 
 
-def newest_python(folder: Path) -> str:
+def newer_python(folder: Path) -> str | None:
     versions = []
     while has_wheels(version := f"3.{sys.version_info.minor + len(versions) + 1}"):
         versions.append(version)
     for version in reversed(versions):
         if python := obtain_python(version, folder):
             return python
-    print("No newer Python could be had, so this one is tested again.", file=sys.stderr)
-    return sys.executable
+    return None
 
 
 def main(end: str, name: str) -> None:
     folder = Path(name).absolute()
-    python = newest_python(folder.with_name(f"{folder.name}-python")) if end == "newest" else sys.executable
+    python = newer_python(folder.with_name(f"{folder.name}-python")) if end == "newest" else sys.executable
+    if python is None:
+        shutil.rmtree(folder, ignore_errors=True)
+        print("No newer Python has all the dependencies as wheels.", file=sys.stderr)
+        return
     # Exact pins, since a resolver's lowest choice passes over a bound that cannot be met.
     pins = requirements().replace(">=", "==").split() if end == "lowest" else []
     subprocess.run([*UV, "venv", "--clear", "--python", python, folder], check=True)

@@ -20,7 +20,8 @@ from faultflux.datasets import Run, Signal, create_dataset
 from faultflux.datasets.splits import split_windows
 from faultflux.datasets.windows import load_windows
 from faultflux.store.dataset import write_run
-from faultflux.train.models.networks.model import NetworkModel, choose_device
+from faultflux.train.models.networks.inputs import choose_device
+from faultflux.train.models.networks.model import NetworkModel
 from faultflux.train.models.networks.training_loop import learning_rate_factor
 from faultflux.train.registry import Settings, TrainingTask
 
@@ -47,7 +48,8 @@ def ready(factors, layout):
 
 
 def plain_logits(network, images):
-    maps = torch.nn.Conv2d.forward(network.stem, images).relu()
+    stem = network.stem
+    maps = torch.nn.functional.conv2d(images, stem.kernel, stem.bias, stem.stride).relu()
     return network.head(network.body(maps).mean(dim=(2, 3)))
 
 
@@ -77,15 +79,16 @@ def accuracy(network, batches):
 class SmallStem(NetworkModel):
     """With a kernel of 32 × 32, which is far kinder to the plain convolution."""
 
-    def _set_network(self, layout):
-        super()._set_network(dataclasses.replace(layout, kernel=(32, 32)))
+    def _network(self, layout):
+        return super()._network(dataclasses.replace(layout, kernel=(32, 32), directions=(32, 32)))
 
 
 def compare(create, split, steps, plain_steps, device):
     count = steps * BATCH
     settings = Settings("resnet9", "autocorrelation", split.train.classes, split.train.windowing)
     ours, untrained = (create(settings, epochs=1, images_per_epoch=count) for _ in range(2))
-    untrained.device = choose_device(device)
+    untrained.inputs = dataclasses.replace(untrained.inputs, device=choose_device(device))
+    torch.manual_seed(settings.seed)
     untrained.build(split.train)
 
     def batches():

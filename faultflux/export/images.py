@@ -91,7 +91,5 @@ class ImageWriter:
         black, white = self.encoder.span
         planes = (self.encoder.encode(view[None] / self.scale)[0] - black) * (255 / (white - black))
         levels = planes.clip(0, 255, out=planes).round(out=planes).astype(np.uint8)
-        if len(levels) == 2:  # as red and green
-            levels = np.concatenate([levels, np.full_like(levels[:1], 128)])
         image = Image.fromarray(levels[0] if len(levels) == 1 else np.moveaxis(levels, 0, -1))
         return image.resize((self.size, self.size), Image.Resampling.BILINEAR) if self.size else image

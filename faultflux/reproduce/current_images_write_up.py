@@ -166,4 +166,4 @@ def _picture(run: Run, name: str = "autocorrelation") -> np.ndarray:
     encoder = get_encoder(name)
     window = run.signals["current"].values[-encoder.window :, : encoder.channels].T[None].astype(np.float32)
     image = encoder.encode(window / encoder.scale_of(window))[0]
-    return image[0] if len(image) < 3 else np.moveaxis(image, 0, -1) / encoder.span[1]
+    return image[0] if len(image) == 1 else np.interp(np.moveaxis(image, 0, -1), encoder.span, (0, 1))

@@ -75,7 +75,8 @@ class Encoder:
     takes_tensors: bool = False  # `encode` also works on torch tensors, on their device
     fits_onnx: bool = False  # and in operations that ONNX has
     keeps_amplitude: bool = False  # the windows should first be divided by the training set's deviation
-    factor: Callable[[Any], Any] | None = None  # v of (n, planes, length), where each plane is v vᵀ
+    factors: Callable[[Any], Any] | None = None  # u and v of (n, planes, length), where each plane is u vᵀ
+    directions: int = 48  # along each axis, within which a network's whitened stem is learnt
     rotation: float = 0.0  # a network's default for that option
     noise: float = 0.0  # likewise
 

@@ -31,7 +31,9 @@ def test_torch_agrees_and_no_current_gives_zeros():
     noisy[0] = 0
     ripple = dq_ripple(noisy)
     np.testing.assert_allclose(dq_ripple(torch.from_numpy(noisy).float()), ripple, atol=1e-3)
-    np.testing.assert_allclose(dq_ripple_image(noisy)[1, 1], np.outer(ripple[1, 1], ripple[1, 1]))
+    (d, q), size = ripple[1], ripple[1].std()
+    planes = np.array([np.outer(d, d), np.outer(q, q), np.outer(d, q)]) * (np.asinh(size) / size) ** 2
+    np.testing.assert_allclose(dq_ripple_image(noisy)[1], planes, rtol=1e-3)
     assert not ripple[0].any()
 
 

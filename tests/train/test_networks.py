@@ -40,7 +40,7 @@ def test_a_whitened_network_learns_alike_from_factors_and_from_images(name):
     torch.manual_seed(0)
     vectors = torch.rand(2, 1, 160)
     images = vectors[..., None] * vectors[:, :, None]
-    network = Network(plan(name, (1, 160, 160), 5, rank_one=True, whitened=True))
+    network = Network(plan(name, (1, 160, 160), 5, rank_one=True, directions=48))
     whiten(network.stem, (vectors, vectors))
     network.double()
     fast, plain = network((vectors.double(), vectors.double())), network(images.double())
@@ -103,11 +103,11 @@ def test_diagnose_keeps_to_the_named_device(tmp_path, monkeypatch, capsys):
 
 
 def test_convergence_is_a_loss_that_has_stopped_falling_or_is_gone():
-    assert not has_converged([1.6, 1.6, 1.6]) and has_converged([1.6] * 6)
-    assert not has_converged([1.0, 0.8, 0.6, 0.5, 0.4, 0.3]) and has_converged(
-        [1.0, 0.5, 0.3, 0.2, 0.4, 0.19]
-    )
-    assert has_converged([0.005])
+    flat, falling = [1.6] * 6, [1.0, 0.8, 0.6, 0.5, 0.4, 0.3]
+    assert not has_converged(flat[:3], flat[:3]) and has_converged(flat, flat)
+    assert not has_converged(falling, falling) and has_converged([0.3], [0.005])
+    assert not has_converged(falling, [1.0, 0.8, 0.6, 0.4, 0.5, 0.45])  # noise, while it still learns
+    assert has_converged(falling, [1.0, 0.8, 0.7, 0.75, 0.8, 0.9])  # it only learns by heart
 
 
 def test_an_easy_set_stops_early_at_the_lowest_rate(tmp_path):

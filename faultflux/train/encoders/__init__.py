@@ -10,10 +10,12 @@ import functools
 from faultflux.train.encoders.autocorrelation import (
     autocorrelation_image,
     density,
+    density_factors,
     fixed_autocorrelation_image,
     fixed_density,
+    fixed_density_factors,
 )
-from faultflux.train.encoders.dq_ripple import dq_ripple, dq_ripple_image
+from faultflux.train.encoders.dq_ripple import dq_ripple, dq_ripple_factors, dq_ripple_image
 from faultflux.train.encoders.sample_array import array_image
 from faultflux.train.encoders.swt import raw_swt_image, swt_frequencies, swt_image, synchrosqueeze
 from faultflux.train.registry import Encoder
@@ -36,11 +38,25 @@ _in_onnx = functools.partial(Encoder, takes_tensors=True, fits_onnx=True)
 
 ENCODERS = {
     "dq-ripple": _in_onnx(
-        dq_ripple_image, 500, 3, span=(-4.0, 4.0), keeps_amplitude=True, factor=dq_ripple, noise=0.04
+        dq_ripple_image,
+        500,
+        3,
+        span=(-4.0, 4.0),
+        keeps_amplitude=True,
+        factors=dq_ripple_factors,
+        directions=32,
+        noise=0.04,
     ),
-    "autocorrelation": _in_onnx(autocorrelation_image, 500, factor=density, rotation=0.25),
+    "autocorrelation": _in_onnx(
+        autocorrelation_image, 500, factors=density_factors, directions=96, rotation=0.25
+    ),
     "autocorrelation-fixed": _in_onnx(
-        fixed_autocorrelation_image, 500, keeps_amplitude=True, factor=fixed_density, rotation=0.25
+        fixed_autocorrelation_image,
+        500,
+        keeps_amplitude=True,
+        factors=fixed_density_factors,
+        directions=96,
+        rotation=0.25,
     ),
     "array": _in_onnx(array_image, 750, span=(-3.0, 3.0), keeps_amplitude=True),
     "swt": Encoder(swt_image, 750, takes_tensors=True),

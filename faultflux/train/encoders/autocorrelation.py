@@ -40,8 +40,16 @@ def fixed_density(windows: Array) -> Array:
     return array_library(windows).exp(-0.5 * scores**2) / (math.sqrt(2 * math.pi) * deviation.clip(min=0.1))
 
 
-def outer(vector: Array) -> Array:
-    return vector[..., :, None] * vector[..., None, :]
+def outer(rows: Array, columns: Array) -> Array:
+    return rows[..., :, None] * columns[..., None, :]
+
+
+def density_factors(windows: Array) -> tuple[Array, Array]:
+    return (vector := density(windows)), vector
+
+
+def fixed_density_factors(windows: Array) -> tuple[Array, Array]:
+    return (vector := fixed_density(windows)), vector
 
 
 def autocorrelation_image(windows: Array) -> Array:
@@ -57,7 +65,7 @@ def autocorrelation_image(windows: Array) -> Array:
     array or tensor of shape (n, channels, length, length)
         The brightest pixel of each is 1.
     """
-    return outer(density(windows))
+    return outer(*density_factors(windows))
 
 
 def fixed_autocorrelation_image(windows: Array) -> Array:
@@ -73,4 +81,4 @@ def fixed_autocorrelation_image(windows: Array) -> Array:
     array or tensor of shape (n, channels, length, length)
         On one scale for all windows.
     """
-    return outer(fixed_density(windows))
+    return outer(*fixed_density_factors(windows))

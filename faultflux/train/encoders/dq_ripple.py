@@ -14,6 +14,7 @@ from faultflux.train.encoders.batches import Array, array_library
 
 RIPPLE_SCALE = 0.03  # of the currents' typical deviation; a ripple of this size is 1
 _BLOCKS = 16  # over which the phase is averaged; it may stray by half as many turns in a window
+_SMALLEST_RIPPLE = 1e-3
 _TINY = 1e-12  # keeps the angle of no current at 0
 
 
@@ -49,8 +50,18 @@ def dq_ripple(windows: Array) -> Array:
     return (vector - vector.mean(axis=-1, keepdims=True)) / RIPPLE_SCALE
 
 
+def dq_ripple_factors(windows: Array) -> tuple[Array, Array]:
+    """The rows' and the columns' vector of each plane of :func:`dq_ripple_image`."""
+    xp, ripple = array_library(windows), dq_ripple(windows)
+    size = xp.sqrt((ripple * ripple).mean(axis=(1, 2), keepdims=True)) + _SMALLEST_RIPPLE
+    ripple = ripple * (xp.asinh(size) / size)  # or, squared, a weak pole would drown an offset rotor
+    return xp.concat([ripple, ripple[:, :1]], axis=1), xp.concat([ripple, ripple[:, 1:]], axis=1)
+
+
 def dq_ripple_image(windows: Array) -> Array:
-    """The outer product of each axis of :func:`dq_ripple` with itself.
+    """The outer products d·dᵀ, q·qᵀ and d·qᵀ of :func:`dq_ripple`. The third tells which way a line turns.
+
+    A ripple whose rms is r is first scaled to asinh(r), which leaves a small one as it is.
 
     Parameters
     ----------
@@ -59,10 +70,10 @@ def dq_ripple_image(windows: Array) -> Array:
 
     Returns
     -------
-    array or tensor of shape (n, 2, length, length)
+    array or tensor of shape (n, 3, length, length)
         On one scale for all windows.
     """
-    return outer(dq_ripple(windows))
+    return outer(*dq_ripple_factors(windows))
 
 
 def _forwards(xp: Array, alpha: Array, beta: Array) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from faultflux.train.models.networks.stem import MOST_DIRECTIONS, Factors, Stem
+from faultflux.train.models.networks.stem import Factors, Stem
 
 _STRIDES_A_SIDE = 32  # the stem takes about this many, whatever the image's size
 # The stem's kernel, in strides. It tells a fault's line from the supply's harmonics only if it spans a
@@ -38,17 +38,15 @@ class Architecture:
 
 
 def plan(
-    name: str, image_shape: tuple[int, ...], classes: int, rank_one: bool = False, whitened: bool = False
+    name: str, image_shape: tuple[int, ...], classes: int, rank_one: bool = False, directions: int = 0
 ) -> Architecture:
-    """The layout of a named network for images of (planes, height, width)."""
+    """The layout of a named network for images of (planes, height, width). `directions` whitens its stem."""
     planes, *sides = image_shape
     down, across = (max(1, round(side / _STRIDES_A_SIDE)) for side in sides)
     reach = _RANK_ONE_KERNEL if rank_one else _KERNEL
     height, width = (min(side, max(3, reach * step)) for side, step in zip(sides, (down, across)))
-    directions = (min(height, MOST_DIRECTIONS), min(width, MOST_DIRECTIONS)) if whitened else None
-    return Architecture(
-        planes, classes, (height, width), (down, across), *_PLANS[name], directions=directions
-    )
+    within = (min(height, directions), min(width, directions)) if directions else None
+    return Architecture(planes, classes, (height, width), (down, across), *_PLANS[name], directions=within)
 
 
 class _Residual(nn.Module):

@@ -34,12 +34,13 @@ class NetworkInputs:
 
     def __call__(self, views: np.ndarray | Tensor, turned: np.ndarray | None = None) -> Tensor | Factors:
         """From (n, the channels of one image, length)."""
-        if self.encoder.factor is None or not self.as_factors:
+        if self.encoder.factors is None or not self.as_factors:
             return self.images(views)
-        vectors = self.encoder.factor(self.on_device(views) / self.scale)
+        rows, columns = self.encoder.factors(self.on_device(views) / self.scale)
         if turned is None or not turned.any():
-            return vectors, vectors
-        return torch.where(self.on_device(turned)[:, None, None], vectors.flip(-1), vectors), vectors
+            return rows, columns
+        is_turned = self.on_device(turned)[:, None, None]
+        return torch.where(is_turned, columns.flip(-1), rows), torch.where(is_turned, rows, columns)
 
     def images(self, views: np.ndarray | Tensor) -> Tensor:
         windows = self.encoder.views(

@@ -50,14 +50,15 @@ class NetworkModel(TorchModel):
             super().build(train)
 
     def _create(self, views: np.ndarray) -> Network:
-        rank_one, shape = self.inputs.encoder.factor is not None, self.inputs.images(views[:1]).shape[1:]
+        rank_one, shape = self.inputs.encoder.factors is not None, self.inputs.images(views[:1]).shape[1:]
         if len(shape) != 3:
             raise InputError(
                 f"encoder: {self.settings.model} takes images of (n, planes, height, width), not "
                 f"(n, {', '.join(map(str, shape))}); for these give a `model` of your own"
             )
+        directions = self.inputs.encoder.directions * self.whitening
         network = self._network(
-            plan(self.settings.model, shape, len(self.settings.classes), rank_one, self.whitening)
+            plan(self.settings.model, shape, len(self.settings.classes), rank_one, directions)
         )
         if self.whitening:
             whiten(network.stem, self.inputs(views if rank_one else views[:_SAMPLE_IMAGES]))

@@ -6,8 +6,7 @@ from torch import Tensor, nn
 Factors = tuple[Tensor, Tensor]  # (n, planes, height) and (n, planes, width); a plane is their outer product
 Pair = tuple[int, int]
 
-MOST_DIRECTIONS = 48  # a longer kernel is learnt within the strongest directions of its patches
-_WHITENING_FLOOR = 1e-4  # of the largest variance among a patch's directions; weaker ones are not raised
+_WHITENING_FLOOR = 1e-7  # of the largest variance among a patch's directions; weaker ones are not raised
 
 
 class Stem(nn.Module):

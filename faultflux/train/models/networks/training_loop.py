@@ -23,6 +23,7 @@ _DECAY = ((0.6, 1.0), (0.8, 0.3), (0.9, 0.1), (1.0, 0.03))  # until this share o
 _WARM_UP_STEPS = 10
 _CHECKPOINT_SECONDS = 30
 _PLATEAU = 0.03  # nats; a smaller gain in validation loss over the last third counts as converged
+_TRAINING_PLATEAU = 0.05  # likewise
 _LEAST_EPOCHS = 6  # before that is judged
 _NO_LOSS = 0.01  # nats, below which nothing is left to gain
 MOST_EPOCHS = 1000
@@ -34,10 +35,16 @@ def learning_rate_factor(step: int, steps: float) -> float:
     return factor * min(1, (step + 1) / _WARM_UP_STEPS)
 
 
-def has_converged(losses: Sequence[float]) -> bool:
-    """From each epoch's validation loss."""
-    earlier = losses[: len(losses) - len(losses) // 3]
-    return min(losses) < _NO_LOSS or (len(losses) >= _LEAST_EPOCHS and min(earlier) - min(losses) < _PLATEAU)
+def has_converged(training: Sequence[float], validation: Sequence[float]) -> bool:
+    """From each epoch's losses. Validation's is too noisy to go by alone, unless it has long stood still."""
+
+    def gain(losses: Sequence[float], share: float) -> float:
+        return min(losses[: len(losses) - int(share * len(losses))]) - min(losses)
+
+    if min(validation) < _NO_LOSS:
+        return True
+    is_flat = gain(validation, 1 / 3) < _PLATEAU and gain(training, 1 / 3) < _TRAINING_PLATEAU
+    return len(validation) >= _LEAST_EPOCHS and (is_flat or gain(validation, 1 / 2) == 0)
 
 
 @dataclass
@@ -147,7 +154,9 @@ class TrainingLoop:
         """Once the full rate has converged, the epochs so far become the schedule's share of it."""
         state, done = self._state, len(self._state.history)
         if self.epochs or not state.epochs:
-            state.converged = has_converged([row["validation_loss"] for row in state.history])
+            state.converged = has_converged(
+                *([row[key] for row in state.history] for key in ("loss", "validation_loss"))
+            )
         if not state.epochs and (state.converged or done >= MOST_EPOCHS * _DECAY[0][0]):
             state.epochs = math.ceil(done / _DECAY[0][0])
 
