@@ -2,7 +2,7 @@
 
 Wide slot openings over a narrow gap, and bridges that go in and out of saturation, make the flux linkage
 rough in the angle and in the currents. A fault's signature is rougher still, and in many windings very small.
-So the probe takes the signature of an offset rotor, and refines the lattice until that is interpolated well.
+So the probe takes the signatures of an offset rotor and a short, and refines the lattice until it has them.
 The result depends on the machine alone, so all classes of a study still have one lattice.
 """
 
@@ -99,13 +99,19 @@ class _Sweep(NamedTuple):
     by_d: np.ndarray  # H, its slope with i_d
     by_q: np.ndarray
     torque: np.ndarray  # N·m
+    coil_flux: np.ndarray  # Wb, that the first coil links; this and the next are right only with an offset
+    by_coil: np.ndarray  # H, the slope of `flux` with that coil's current
+
+    def every(self, step: int) -> "_Sweep":
+        return _Sweep._make(each[::step] for each in self)
 
 
 class _Probe:
     def __init__(self, machine: Machine, mesh_size: float) -> None:
         self._machine, self._model = machine, field_model(machine, Numerics(mesh_size=mesh_size))
         layout, self._magnets = lay_out(machine), np.ones(strip_count(machine))
-        self._sources = Sources(layout.phase_share.T @ layout.conductors, np.empty((0, len(self._magnets))))
+        ports = np.vstack([layout.phase_share.T @ layout.conductors, layout.conductors[:1]])
+        self._sources = Sources(ports, np.empty((0, len(self._magnets))))
         self._usual = usual_angles(machine) // machine.rotor.poles  # in a pole pitch
 
     def resolve(self) -> Arrays:
@@ -128,9 +134,8 @@ class _Probe:
                 ripple_angles < CLOSER * usual_angles(machine)
             ):
                 ripple_angles += least_angles(machine)
-            while refinement < MOST_REFINEMENT and (
-                self._interpolation_error(current, CURRENT_STEP / refinement, signature[::CLOSER])
-                > IN_MID_CELL * allowed
+            while refinement < MOST_REFINEMENT and self._is_too_coarse(
+                current, CURRENT_STEP / refinement, healthy.every(CLOSER), offset.every(CLOSER), allowed
             ):
                 refinement *= 2
             rough_in_offset = rough_in_offset or (
@@ -146,16 +151,25 @@ class _Probe:
         found = Resolution(angles, ripple_angles, refinement, torque_order, bool(rough_in_offset))
         return {key: np.array(x) for key, x in found._asdict().items()}
 
-    def _interpolation_error(self, current: complex, step: float, exact: np.ndarray) -> float:
-        """The largest order in the error of the signature, in the middle of a cell of this size (Wb)."""
-        size, error = step * self._machine.rated_phase_current, -exact
+    def _is_too_coarse(
+        self, current: complex, step: float, healthy: _Sweep, offset: _Sweep, allowed: float
+    ) -> bool:
+        """Whether a signature is lost in the middle of a cell of this size. An offset's may err by `allowed`.
+
+        A slight short acts through a slope, which is only linear between the nodes.
+        """
+        size, of_offset, by_coil = step * self._machine.rated_phase_current, healthy.flux - offset.flux, 0.0
         for corner in cell_corners(np.array([0.5, 0.5])):
             at = current + size * (complex(*corner.node) - 0.5 - 0.5j)
-            for sign, offset in (-1, 0j), (1, OFFSET):
-                solved = self._sweep(at, offset, len(exact))
+            for sign, place in (-1, 0j), (1, OFFSET):
+                solved = self._sweep(at, place, len(offset.flux))
                 carried = size * corner.linear * (corner.reach @ [solved.by_d, solved.by_q])
-                error = error + sign * (corner.value_weight * solved.flux + carried)
-        return float(_amplitudes(error).max())
+                of_offset = of_offset + sign * (corner.value_weight * solved.flux + carried)
+            by_coil = by_coil + corner.linear * solved.by_coil
+        in_short = np.diff(offset.coil_flux, append=-offset.coil_flux[0])  # follows the coil's voltage
+        of_short, error = (_amplitudes(in_short * x) for x in (offset.by_coil, by_coil - offset.by_coil))
+        relative = (error / of_short)[np.argsort(of_short)[-3:]].max()
+        return max(_amplitudes(of_offset).max() / allowed, relative / ORDER_ERROR) > IN_MID_CELL
 
     def _offset_error(self, current: complex, healthy: np.ndarray, exact: np.ndarray) -> float:
         """The largest order in the error of the signature, as the usual rings give it (Wb)."""
@@ -174,9 +188,11 @@ class _Probe:
             point = FieldPoint(angle, offset, ampere_turns(machine, angle, current), self._magnets)
             table, potential = self._model.linearise(point, self._sources, potential)
             to_rotor = _TO_VECTOR * np.exp(-1j * machine.pole_pairs * angle)
-            flux = to_rotor @ table[self._sources.flux_rows]
-            by_d, by_q = (1.5 * flux[SLOPES] @ (axis * to_rotor.conj()).real for axis in (1, 1j))
-            rows.append((flux[VALUE], by_d, by_q, table[TORQUE, VALUE]))
+            *phases, coil = table[self._sources.flux_rows]
+            flux = to_rotor @ phases
+            *by_phase, by_coil = flux[SLOPES]
+            by_d, by_q = (1.5 * (axis * to_rotor.conj()).real @ by_phase for axis in (1, 1j))
+            rows.append((flux[VALUE], by_d, by_q, table[TORQUE, VALUE], coil[VALUE], by_coil))
         return _Sweep(*np.tile(np.transpose(rows), repeats))
 
 

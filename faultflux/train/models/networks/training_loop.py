@@ -26,6 +26,7 @@ _PLATEAU = 0.03  # nats; a smaller gain in validation loss over the last third c
 _TRAINING_PLATEAU = 0.05  # likewise
 _LEAST_EPOCHS = 6  # before that is judged
 _NO_LOSS = 0.01  # nats, below which nothing is left to gain
+_CONVERGED_AT = 0.4  # of the whole training, most of whose rest is at lower rates
 MOST_EPOCHS = 1000
 
 
@@ -151,14 +152,14 @@ class TrainingLoop:
         self._save()
 
     def _plan(self) -> None:
-        """Once the full rate has converged, the epochs so far become the schedule's share of it."""
+        """Once the full rate has converged, the epochs so far set the length of the whole."""
         state, done = self._state, len(self._state.history)
         if self.epochs or not state.epochs:
             state.converged = has_converged(
                 *([row[key] for row in state.history] for key in ("loss", "validation_loss"))
             )
-        if not state.epochs and (state.converged or done >= MOST_EPOCHS * _DECAY[0][0]):
-            state.epochs = math.ceil(done / _DECAY[0][0])
+        if not state.epochs and (state.converged or done >= MOST_EPOCHS * _CONVERGED_AT):
+            state.epochs = math.ceil(done / _CONVERGED_AT)
 
     def _save(self) -> None:
         if self.checkpoint is None:
