@@ -107,7 +107,7 @@ def measure(arguments, folder, cache):
                 pause = min(0.05 + (time.perf_counter() - started) / 20, 1)  # looking takes time from the job
                 status = subprocess.Popen.wait(job, pause)
                 break
-            except (subprocess.TimeoutExpired, psutil.NoSuchProcess):
+            except subprocess.TimeoutExpired, psutil.NoSuchProcess:
                 continue
     assert status == 0, (folder / "log.txt").read_text(errors="replace")
     return time.perf_counter() - started, peak / 1e6

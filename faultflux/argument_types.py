@@ -13,14 +13,12 @@ import typing
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args, get_origin
+from typing import Any, cast, get_args, get_origin
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from faultflux.errors import InputError
-
-Function = TypeVar("Function", bound=Callable)
 
 _ARRAY_LIKE = get_args(ArrayLike) or (ArrayLike,)  # a union, or in newer NumPy an alias of one
 _WORDS: dict[Any, str] = {
@@ -37,7 +35,7 @@ _WORDS: dict[Any, str] = {
 type_hints = functools.cache(typing.get_type_hints)  # on first use, so a method may name its class
 
 
-def checked_arguments(function: Function, passed_on: Collection[str] = ()) -> Function:
+def checked_arguments[Function: Callable](function: Function, passed_on: Collection[str] = ()) -> Function:
     """A decorator that raises `InputError` for an argument of a wrong type."""
     signature = inspect.signature(function)
 
@@ -55,7 +53,7 @@ def checked_arguments(function: Function, passed_on: Collection[str] = ()) -> Fu
     return cast(Function, call)
 
 
-def checked_except(*passed_on: str) -> Callable[[Function], Function]:
+def checked_except[Function: Callable](*passed_on: str) -> Callable[[Function], Function]:
     """`checked_arguments`, but for those that the function passes on to a call that checks them."""
     return lambda function: checked_arguments(function, passed_on)
 
@@ -119,7 +117,7 @@ def _is_list(value: Any) -> bool:
 def _is_array(value: Any) -> bool:
     try:
         array = np.asarray(value)
-    except (RuntimeError, TypeError, ValueError):  # rows of unequal lengths, or a tensor on a GPU
+    except RuntimeError, TypeError, ValueError:  # rows of unequal lengths, or a tensor on a GPU
         return False
     return array.ndim > 0 and array.dtype.kind in "biuf"
 

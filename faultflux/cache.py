@@ -87,7 +87,7 @@ def load(name: str) -> Arrays | None:
     """None if the entry is missing or damaged; a zip file carries a checksum of each array."""
     try:
         return _unpack(entry_path(name).read_bytes())
-    except (OSError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile):
+    except OSError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile:
         return None
 
 

@@ -31,7 +31,7 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _interrupt_again(dropped: "sys.UnraisableHookArgs") -> None:
+def _interrupt_again(dropped: sys.UnraisableHookArgs) -> None:
     """Python drops a Ctrl-C that arrives in a finaliser, and h5py runs many."""
     if dropped.exc_type is KeyboardInterrupt:
         threading.Timer(0.01, _thread.interrupt_main).start()

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from faultflux.cache import cache_folder
 from faultflux.code_digest import code_digest
 
-Function = TypeVar("Function", bound=Callable)
 
-
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel[Function: Callable](**options: Any) -> Callable[[Function], Function]:
     """`numba.njit` with a cache, for a function that calls no kernel of another file.
 
     numba keeps compiled code beside the source, or else in the home folder. Where it can write to neither,
@@ -34,7 +32,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     return compile_kernel
 
 
-def compiler(package: str, **options: Any) -> Callable[[Function], Function]:
+def compiler[Function: Callable](package: str, **options: Any) -> Callable[[Function], Function]:
     """A decorator for the kernels of one package.
 
     numba checks only a function's own file before it reuses compiled code, not those of the functions that

@@ -47,14 +47,14 @@ class WindowFindings:
     dead: dict[str, np.ndarray]  # of each signal, its channels
     distances: dict[str, np.ndarray]  # over their limits, for each check: (windows, ways to be usual)
 
-    def __getitem__(self, rows: np.ndarray) -> "WindowFindings":
+    def __getitem__(self, rows: np.ndarray) -> WindowFindings:
         dead, distances = ({key: x[rows] for key, x in each.items()} for each in (self.dead, self.distances))
         return WindowFindings(
             self.probabilities[rows], self.values[rows], self.readings[rows], dead, distances
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["WindowFindings"]) -> "WindowFindings":
+    def joined(cls, parts: Sequence[WindowFindings]) -> WindowFindings:
         def join(columns: Sequence[Any]) -> Any:
             if isinstance(columns[0], dict):
                 return {key: join([each[key] for each in columns]) for key in columns[0]}

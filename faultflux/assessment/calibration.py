@@ -50,7 +50,7 @@ class Calibration:
     bias: np.ndarray | float = 0.0  # added to each class's logit
 
     @classmethod
-    def fit(cls, probabilities: np.ndarray, labels: np.ndarray, run: np.ndarray) -> "Calibration":
+    def fit(cls, probabilities: np.ndarray, labels: np.ndarray, run: np.ndarray) -> Calibration:
         """From windows that the model was not trained on. Those of a run follow one another."""
         firsts = np.flatnonzero(np.diff(run, prepend=-1))
         sizes = np.diff(firsts, append=len(run))
@@ -67,7 +67,7 @@ class Calibration:
 
     def sparing(
         self, healthy: int, probabilities: np.ndarray, labels: np.ndarray, run: np.ndarray
-    ) -> "Calibration":
+    ) -> Calibration:
         """With the healthy class favoured, if these held-out windows would else give too many false alarms.
 
         Severities that hardly show look healthy, and a sweep has many more of those than healthy runs.

@@ -17,7 +17,7 @@ class OperatingEnvelope:
     most: np.ndarray
 
     @classmethod
-    def of(cls, features: FeatureExtractor, signals: Signals, values: np.ndarray) -> "OperatingEnvelope":
+    def of(cls, features: FeatureExtractor, signals: Signals, values: np.ndarray) -> OperatingEnvelope:
         """Of these windows, whose features are `values`."""
         sizes = values[:, features.roles == NoveltyRole.SIZE]
         judged = [part.signal for part in features.parts if part.signal not in SHAFT]
@@ -27,7 +27,7 @@ class OperatingEnvelope:
             sizes.max(axis=0),
         )
 
-    def joined(self, other: "OperatingEnvelope") -> "OperatingEnvelope":
+    def joined(self, other: OperatingEnvelope) -> OperatingEnvelope:
         least_shares = {
             name: np.minimum(least, other.least_shares[name]) for name, least in self.least_shares.items()
         }

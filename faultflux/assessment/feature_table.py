@@ -25,16 +25,16 @@ class FeatureTable:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, selection: np.ndarray) -> "FeatureTable":
+    def __getitem__(self, selection: np.ndarray) -> FeatureTable:
         return FeatureTable(*(column[selection] for column in vars(self).values()))
 
-    def joined(self, other: "FeatureTable") -> "FeatureTable":
+    def joined(self, other: FeatureTable) -> FeatureTable:
         return FeatureTable(*map(np.concatenate, zip(vars(self).values(), vars(other).values())))
 
-    def with_values(self, values: np.ndarray) -> "FeatureTable":
+    def with_values(self, values: np.ndarray) -> FeatureTable:
         return dataclasses.replace(self, values=values)
 
-    def scaled(self) -> tuple["FeatureScale", "FeatureTable"]:
+    def scaled(self) -> tuple[FeatureScale, FeatureTable]:
         """The scale that suits these rows, and the rows on it."""
         scale = FeatureScale.fit(self.values)
         return scale, self.with_values(scale(self.values))
@@ -70,7 +70,7 @@ class FeatureScale:
     gain: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> "FeatureScale":
+    def fit(cls, values: np.ndarray) -> FeatureScale:
         sizes = abs(values)
         knee = np.maximum(np.median(sizes, axis=0), 1e-3 * sizes.mean(axis=0) + 1e-12).astype(np.float32)
         compressed = np.arcsinh(values / knee)

@@ -30,7 +30,7 @@ class HarmonicFingerprint:
     precisions: np.ndarray  # (classes, harmonics, harmonics)
 
     @classmethod
-    def fit(cls, values: np.ndarray, labels: np.ndarray) -> "HarmonicFingerprint":
+    def fit(cls, values: np.ndarray, labels: np.ndarray) -> HarmonicFingerprint:
         centre, fits = values[:, :2].mean(axis=0), []
         for label in np.unique(labels):
             own = values[labels == label].astype(float)

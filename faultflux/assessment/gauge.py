@@ -79,7 +79,7 @@ class FaultGauge:
         truth: FaultTruth,
         epochs: int,
         rng: np.random.Generator,
-    ) -> tuple["FaultGauge", GaugedRows]:
+    ) -> tuple[FaultGauge, GaugedRows]:
         """From unscaled rows."""
         made, of_made, source = in_between(table.values, truth, rng)
         values, source = scale(np.vstack([table.values, made])), np.append(np.arange(len(table)), source)

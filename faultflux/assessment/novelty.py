@@ -24,7 +24,7 @@ class PrincipalComponents:
     variances: np.ndarray  # along the axes, and last in every other direction
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> "PrincipalComponents":
+    def fit(cls, values: np.ndarray) -> PrincipalComponents:
         mean = values.mean(axis=0)
         centred = values - mean
         variances, axes = np.linalg.eigh(centred.T @ centred / len(values))
@@ -54,7 +54,7 @@ class NoveltyDetector:
     @classmethod
     def fit(
         cls, rows: FeatureTable, features: FeatureExtractor, scale: FeatureScale, fingerprint: bool
-    ) -> "NoveltyDetector":
+    ) -> NoveltyDetector:
         """Each limit is set on the runs that the folds hold out."""
         columns = np.flatnonzero(features.roles != NoveltyRole.NOISE)
         values = rows.values[:, columns]

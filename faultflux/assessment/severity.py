@@ -23,7 +23,7 @@ class SeverityRegressor:
     @classmethod
     def fit(
         cls, rows: FeatureTable, classes: int, epochs: int, rng: np.random.Generator
-    ) -> "SeverityRegressor":
+    ) -> SeverityRegressor:
         least, most = np.full((2, classes), np.nan)
         np.fmin.at(least, rows.labels, rows.severity)
         np.fmax.at(most, rows.labels, rows.severity)

@@ -28,7 +28,7 @@ class FaultTruth:
     groups: int  # of motors or recordings
 
     @classmethod
-    def of(cls, windows: Windows) -> "FaultTruth":
+    def of(cls, windows: Windows) -> FaultTruth:
         runs, of_window = np.unique(windows.run, return_inverse=True)
         held = [windows.runs[run] for run in runs]
         kinds = tuple(sorted({kind for run in held for kind in fault_kinds(run)})) * windows.generated

@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"faultflux: these signals cannot show: {', '.join(hidden)}", file=sys.stderr)
 
 
-def _lines(one: "Diagnosis") -> Iterator[str]:
+def _lines(one: Diagnosis) -> Iterator[str]:
     name = one.file if one.run is None else f"{one.file}/{one.run}"
     first, *others = (
         f"{label} {p:.1%}" for label, p in sorted(one.probabilities.items(), key=lambda item: -item[1])

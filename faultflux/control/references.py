@@ -24,7 +24,7 @@ class References(NamedTuple):
     largest_torque: np.ndarray  # (rows,) N·m
     values: np.ndarray  # (rows, columns, 3) complex d + jq: current (A), flux linkage (Wb), inductance (H)
 
-    def mistaken(self, flux_error: float, inductance_error: float) -> "References":
+    def mistaken(self, flux_error: float, inductance_error: float) -> References:
         """As a controller has them whose magnet flux and inductances are too large by these shares."""
         values, of_magnets = self.values.copy(), self.values[-1, 0, FLUX]
         values[..., FLUX:] *= 1 + inductance_error

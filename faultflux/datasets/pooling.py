@@ -44,6 +44,6 @@ def pooled(
                 }
             if len(runs) > 1:
                 added |= {"dataset": dataset, "name": f"{dataset}/{run['name']}"}
-                added |= {"motor": f"{dataset}/{motor}", "motor_is_named": names_motors}
+                added |= {"motor": f"{dataset}/{motor}", "is_named": names_motors}
             found.append(run | added)
     return tuple(found)

@@ -70,7 +70,7 @@ class Split:
         if self.leaks:
             return f"shuffled windows ({LEAK_WARNING})"
         unseen = f"unseen {self.by}s" if self.by in ("motor", "run") else f"unseen values of {self.by}"
-        if self.by == "motor" and not all(run.get("motor_is_named", True) for run in self.test.runs):
+        if self.by == "motor" and not all(run.get("is_named", True) for run in self.test.runs):
             unseen += " or recordings"
         if self.held_out:
             unseen += f" at unseen {self.held_out}"
@@ -276,6 +276,8 @@ def _hold_out(
     constant = ~varies[windows.labels]
     part = np.full(len(windows), UNUSED)
     groups = _groups(windows, by)
+    if by in hold_out:
+        in_any |= np.isin(groups, groups[in_all])  # the same specimen in another dataset
     by_origin = bool(hold_out.keys() & _ORIGINS)
     constant &= not by_origin  # another dataset's runs would flatter the score
     if by_origin and not np.isin(groups[in_all], groups[~in_any]).any():

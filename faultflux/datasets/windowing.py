@@ -59,7 +59,7 @@ class Windowing:
         return dict(zip(self.signals, np.split(windows, ends[:-1], axis=1)))
 
     @classmethod
-    def of(cls, parts: Sequence[SignalChannels], *cutting: Any) -> "Windowing":
+    def of(cls, parts: Sequence[SignalChannels], *cutting: Any) -> Windowing:
         """Windows of these signals; `cutting` holds the fields from `length` to `bandwidth`."""
         if len(parts) == 1:
             return cls(parts[0].signal, parts[0].channels, parts[0].units, *cutting)

@@ -100,14 +100,14 @@ class Windows:
     def __len__(self) -> int:
         return len(self.run)
 
-    def __getitem__(self, selection: np.ndarray | slice | Sequence[int]) -> "Windows":
+    def __getitem__(self, selection: np.ndarray | slice | Sequence[int]) -> Windows:
         """The windows at these indices, or under this mask."""
         return dataclasses.replace(
             self, run=self.run[selection], start=self.start[selection], labels=self.labels[selection]
         )
 
     @checked_arguments
-    def joined(self, *others: "Windows") -> "Windows":
+    def joined(self, *others: Windows) -> Windows:
         """These windows followed by other selections of the same dataset, which were cut alike."""
         for other in others:
             if other.reader is not self.reader:
@@ -115,7 +115,7 @@ class Windows:
         run, start, labels = map(np.concatenate, zip(*((w.run, w.start, w.labels) for w in (self, *others))))
         return dataclasses.replace(self, run=run, start=start, labels=labels)
 
-    def _require_alike(self, other: "Windows") -> None:
+    def _require_alike(self, other: Windows) -> None:
         """A window is a run's number and a first sample, which mean something else in another file."""
         same_files = [*map(Path.resolve, other.paths)] == [*map(Path.resolve, self.paths)]
         if not same_files or other.run_values("run") != self.run_values("run"):
@@ -163,7 +163,7 @@ class Windows:
     @property
     def default_grouping(self) -> str:
         """What an honest split keeps whole: `motor`, or `run` for recordings that name no motors."""
-        named = any(run.get("motor_is_named", str(run.get("motor", ""))) for run in self.runs)
+        named = any(run.get("is_named", str(run.get("motor", ""))) for run in self.runs)
         return "motor" if self.generated or named else "run"
 
     def groups(self, by: str | None = None) -> np.ndarray:
@@ -199,7 +199,7 @@ class Windows:
         """
         return self.read(), self.labels, self.groups(groups)
 
-    def balanced(self, count: int, rng: np.random.Generator) -> "Windows":
+    def balanced(self, count: int, rng: np.random.Generator) -> Windows:
         """About `count` windows in random order, as many of each class. A short class is repeated."""
         present = np.unique(self.labels)
         each = max(1, count // len(present))

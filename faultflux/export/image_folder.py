@@ -25,7 +25,7 @@ def _check_older_export(folder: Path) -> None:
             raise ValueError
         with (folder / INDEX).open(encoding="utf-8-sig", newline="") as file:
             listed = {row["file"] for row in csv.DictReader(file)}
-    except (OSError, ValueError, LookupError, TypeError, csv.Error):
+    except OSError, ValueError, LookupError, TypeError, csv.Error:
         raise InputError(
             f"{folder}: is no folder of exported images, so --force does not replace it"
         ) from None

@@ -33,7 +33,7 @@ def already_held(output: Path, study: Study, force: bool) -> ExistingRuns:
         with open_dataset(output) as file:
             stored = json.loads(file.attrs["study"]) | {"simulation": file.attrs.get("simulation")}
         difference = _difference(stored, study)
-    except (KeyError, TypeError, ValueError, InputError):
+    except KeyError, TypeError, ValueError, InputError:
         difference = "it is no generated dataset"
     if difference:
         raise InputError(

@@ -93,7 +93,7 @@ def _contents(file: h5py.File) -> dict[str, Any]:
     }
 
 
-def _machine(path: Path, study: dict[str, Any], example: Mapping[str, Any]) -> "Machine | None":
+def _machine(path: Path, study: dict[str, Any], example: Mapping[str, Any]) -> Machine | None:
     """The study's; or of several, that of the run with these attributes."""
     if "machine_parameters" not in study:
         return None
@@ -107,7 +107,7 @@ def _machine(path: Path, study: dict[str, Any], example: Mapping[str, Any]) -> "
     return next((each for each in machines if (each.name, each.pole_pairs) == own), machines[0])
 
 
-def _field_pictures(machine: "Machine") -> list[bytes]:
+def _field_pictures(machine: Machine) -> list[bytes]:
     from faultflux.report.field import draw_flux, draw_mesh
     from faultflux.simulation.static_field import field_picture
 

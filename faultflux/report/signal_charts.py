@@ -70,7 +70,7 @@ def _in_time(signal: Signal, rate: float, seconds: float) -> list[Series]:
     ]
 
 
-def order_spectra(runs: Sequence[Run], healthy: str | None, machine: "Machine") -> Iterator[ChartGroup]:
+def order_spectra(runs: Sequence[Run], healthy: str | None, machine: Machine) -> Iterator[ChartGroup]:
     """Each class in colour behind the healthy one, with the lines that theory gives its fault."""
     from faultflux.report.fault_lines import terminal_orders, vibration_orders
 

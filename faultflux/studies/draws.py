@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,14 +12,12 @@ from faultflux.config import Count, Number, Record
 MOST_GRID_POINTS = 100_000
 WIDEST = 1e12
 
-Item = TypeVar("Item")
-
 
 def stream(seed: int, *identity: object) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(hashlib.sha256(repr((seed, *identity)).encode()).digest()))
 
 
-def dealt(items: Sequence[Item], seed: int, motor: int, key: str) -> Item:
+def dealt[Item](items: Sequence[Item], seed: int, motor: int, key: str) -> Item:
     """One of these for a motor. They are dealt in shuffled rounds, so that even a small fleet has each."""
     round_, place = divmod(motor, len(items))
     return items[stream(seed, round_, "dealt", key).permutation(len(items))[place]]

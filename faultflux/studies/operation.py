@@ -106,7 +106,7 @@ class Operation(Record):
     def points(self) -> int:
         return (1 if self.log else len(self.speed or ()) * len(self.load or ())) * (self.draws or 1)
 
-    def rated(self, speed: float, torque: float) -> "Operation":
+    def rated(self, speed: float, torque: float) -> Operation:
         """With what is left out filled in, for this rating."""
         if self.log:
             return self

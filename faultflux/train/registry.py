@@ -128,7 +128,7 @@ class TrainingTask:
     workspace: Path | None = None  # a folder that outlives an interruption, for checkpoints
     progress: bool = False  # show a bar on standard error
     device: str | None = None  # for torch; None takes the GPU when there is one
-    start: "DiagnosisModel | None" = None  # a trained model of the same kind, to be fine-tuned
+    start: DiagnosisModel | None = None  # a trained model of the same kind, to be fine-tuned
 
 
 class DiagnosisModel(Protocol):

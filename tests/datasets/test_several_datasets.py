@@ -67,7 +67,11 @@ def test_only_the_held_out_dataset_is_tested_even_if_it_lacks_a_class(tmp_path):
 
 def test_motors_of_one_seed_are_never_on_both_sides(tmp_path):
     pooled = load_windows([simulated(tmp_path / "a.h5", 1), simulated(tmp_path / "b.h5", 1)], 100)
-    for split in (*cross_validation(pooled), split_windows(pooled, hold_out={"dataset": "b"})):
+    for split in (
+        *cross_validation(pooled),
+        split_windows(pooled, hold_out={"dataset": "b"}),
+        split_windows(pooled, hold_out={"motor": "a/2"}),
+    ):
         known, tested = ({name[-1] for name in part.attribute("motor")} for part in (split.train, split.test))
         assert tested and not known & tested
 

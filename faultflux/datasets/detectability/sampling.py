@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import h5py
 import numpy as np
@@ -18,8 +18,6 @@ MOST_FOLDS = 12
 _ENOUGH_MOTORS = 8  # operating points are given up before motors are
 _MOST_LABELS_READ = 4000  # of recordings, whose names say nothing
 
-Item = TypeVar("Item")
-
 
 class SampledRun(NamedTuple):
     """A run that is to be read, and what it is compared with."""
@@ -30,7 +28,7 @@ class SampledRun(NamedTuple):
     point: int  # runs are compared at the same operating point; recordings, at the same speed if they can be
 
 
-def spread(items: Sequence[Item], count: int) -> list[Item]:
+def spread[Item](items: Sequence[Item], count: int) -> list[Item]:
     """At most `count` of the items, evenly from the first to the last."""
     return [items[i] for i in np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)]
 

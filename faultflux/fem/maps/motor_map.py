@@ -57,7 +57,7 @@ class _RotorTerm:
 
     def __init__(
         self,
-        motor: "MotorMap",
+        motor: MotorMap,
         rotor: SolvedRotor,
         eccentricity: Eccentricity,
         short_currents: np.ndarray,

@@ -102,7 +102,7 @@ class _Sweep(NamedTuple):
     coil_flux: np.ndarray  # Wb, that the first coil links; this and the next are right only with an offset
     by_coil: np.ndarray  # H, the slope of `flux` with that coil's current
 
-    def every(self, step: int) -> "_Sweep":
+    def every(self, step: int) -> _Sweep:
         return _Sweep._make(each[::step] for each in self)
 
 

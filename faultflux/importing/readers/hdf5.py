@@ -24,7 +24,7 @@ def read(path: Path) -> list[Channel]:
         for attribute in node.attrs:
             try:
                 add_array(attributes, (*key, attribute), _with_text(np.asarray(node.attrs[attribute])))
-            except (OSError, TypeError):
+            except OSError, TypeError:
                 continue  # a type that NumPy lacks is neither a rate nor a unit
 
     with h5py.File(path, "r") as file:

@@ -110,7 +110,7 @@ def _add_clean(body: TableBody, block: list[list[Any]], first: int) -> bool:
                 return False
             try:
                 columns.append(np.fromiter(map(float, cells), float, len(cells)))
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 return False
         elif index not in body.header.ignored and cells.count("") < len(cells):
             return False

@@ -64,7 +64,7 @@ class NetworkModel(TorchModel):
             whiten(network.stem, self.inputs(views if rank_one else views[:_SAMPLE_IMAGES]))
         return network
 
-    def _go_on_from(self, base: "NetworkModel") -> None:
+    def _go_on_from(self, base: NetworkModel) -> None:
         """Take a trained network's weights. The output of a class that it did not know starts from 0."""
         self.inputs, classes = (
             dataclasses.replace(self.inputs, scale=base.inputs.scale),

@@ -91,10 +91,10 @@ class TorchModel:
         checked = min(len(job.validation) * views, _MOST_VALIDATION_IMAGES, max(count // 3, 200))
         resumes = job.workspace and not self.settings.own.names  # a user's code may have changed since
         with (
-            torch.random.fork_rng([device] if device.type == "cuda" else []),
+            torch.random.fork_rng(None if device.type == "cuda" else []),
             torch.backends.cudnn.flags(enabled=True, deterministic=True),
         ):
-            torch.manual_seed(self.settings.seed)
+            (torch if device.type == "cuda" else torch.default_generator).manual_seed(self.settings.seed)
             self.build(job.train, job.start)
             record = TrainingLoop(
                 self.network,
@@ -139,7 +139,7 @@ class TorchModel:
         except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(f"{path}: the network cannot be read ({error})") from None
 
-    def moved_to(self, device: str | None) -> "TorchModel":
+    def moved_to(self, device: str | None) -> TorchModel:
         moved = copy.copy(self)
         moved.inputs = dataclasses.replace(self.inputs, device=choose_device(device))
         moved.network = copy.deepcopy(self.network).to(moved.inputs.device)

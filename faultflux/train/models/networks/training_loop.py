@@ -25,6 +25,7 @@ _CHECKPOINT_SECONDS = 30
 _PLATEAU = 0.03  # nats; a smaller gain in validation loss over the last third counts as converged
 _TRAINING_PLATEAU = 0.05  # likewise
 _LEAST_EPOCHS = 6  # before that is judged
+_LOW_LOSS = 0.1  # nats, from which the decay of the rate takes the rest
 _NO_LOSS = 0.01  # nats, below which nothing is left to gain
 _CONVERGED_AT = 0.4  # of the whole training, most of whose rest is at lower rates
 MOST_EPOCHS = 1000
@@ -45,7 +46,8 @@ def has_converged(training: Sequence[float], validation: Sequence[float]) -> boo
     if min(validation) < _NO_LOSS:
         return True
     is_flat = gain(validation, 1 / 3) < _PLATEAU and gain(training, 1 / 3) < _TRAINING_PLATEAU
-    return len(validation) >= _LEAST_EPOCHS and (is_flat or gain(validation, 1 / 2) == 0)
+    is_done = is_flat or min(validation) < _LOW_LOSS or gain(validation, 1 / 2) == 0
+    return len(validation) >= _LEAST_EPOCHS and is_done
 
 
 @dataclass
