@@ -10,6 +10,7 @@ import os
 import reprlib
 import types
 import typing
+from annotationlib import Format
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
 from pathlib import Path
@@ -37,7 +38,7 @@ type_hints = functools.cache(typing.get_type_hints)  # on first use, so a method
 
 def checked_arguments[Function: Callable](function: Function, passed_on: Collection[str] = ()) -> Function:
     """A decorator that raises `InputError` for an argument of a wrong type."""
-    signature = inspect.signature(function)
+    signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
 
     @functools.wraps(function)
     def call(*positional: Any, **keywords: Any) -> Any:

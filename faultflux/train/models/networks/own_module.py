@@ -1,6 +1,7 @@
 """A user's torch module as a model. Its weights are stored, and its code is not."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Mapping
 
 import numpy as np
@@ -21,9 +22,10 @@ class OwnModule(TorchModel):
             raise InputError(
                 "model: give a class or function that makes the module, since each fold needs a new one"
             )
-        taken = {name: size for name, size in sizes.items() if name in inspect.signature(factory).parameters}
+        signature = inspect.signature(factory, annotation_format=Format.FORWARDREF)
+        taken = {name: size for name, size in sizes.items() if name in signature.parameters}
         try:
-            inspect.signature(factory).bind(**taken)
+            signature.bind(**taken)
         except TypeError as error:
             raise InputError(
                 f"model: {error}; a factory is given those of {', '.join(sizes)} that it names"
