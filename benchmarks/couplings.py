@@ -55,8 +55,8 @@ def check(seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=300)
-    parser.add_argument("--count", type=int, default=30)
+    parser.add_argument("--first", type=int, default=500)
+    parser.add_argument("--count", type=int, default=31)
     parser.add_argument("--jobs", type=int, default=-1)
     arguments, found = parser.parse_args(), []
     seeds = range(arguments.first, arguments.first + arguments.count)

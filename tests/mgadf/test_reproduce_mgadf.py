@@ -11,6 +11,7 @@ from faultflux.cli import main
 from faultflux.datasets.noise import add_noise
 from faultflux.reproduce import mgadf
 from faultflux.reproduce.mgadf_comparisons import Comparisons
+from faultflux.reproduce.mgadf_tables import tables
 from faultflux.reproduce.mgadf_windows import spread_windows
 from faultflux.train.mgadf import BeetleForest, classifiers
 
@@ -32,6 +33,8 @@ def test_the_command_writes_every_study(tones_writer, tmp_path, capsys, monkeypa
     page = (tmp_path / "out" / "README.md").read_text(encoding="utf-8")
     assert page.count("![") == 7 and "(leaks)" in page and r"\<low\>" in page
     assert "| GADF of 2: y | 97.33 |" in page and "| 256 | 99.54 |" in page  # the published figures
+    alone = f"{100 * results['scores']['length']['256']['window'][0]['accuracy']:.1f}"
+    assert f"| 256 | 99.54 | {alone} | {alone} |" in tables(results | {"one_motor": results})
 
 
 def test_each_split_finds_its_own_windows(tones):
