@@ -54,6 +54,8 @@ def required(data):
             "output": "output.mat",
             "folder": "model",
             "model": "model",
+            "models": "model",
+            "run": "0000",
             "machine": "ipm-9s8p",
             "point": [0, 0, 0, 0],
             "points": [0, 0, 0, 0],

@@ -224,10 +224,11 @@ def export_model(model: Any, output: str | Path, *, force: bool = False) -> Expo
     from faultflux.diagnose.recordings import opened
     from faultflux.train import TrainedModel
 
+    model = checked_value("model", model, str | Path | TrainedModel)
     if (path := Path(output)).suffix.lower() != ".onnx":
         raise InputError(f"{path}: a model is exported to a name that ends in .onnx")
     refuse_existing(path, force)
-    trained = opened(checked_value("model", model, str | Path | TrainedModel), "cpu")
+    trained = opened(model, "cpu")
     if lacking := [
         name for name in ("torch", "onnxscript", "onnxruntime") if not importlib.util.find_spec(name)
     ]:

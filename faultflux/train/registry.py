@@ -77,6 +77,7 @@ class Encoder:
     keeps_amplitude: bool = False  # the windows should first be divided by the training set's deviation
     factors: Callable[[Any], Any] | None = None  # u and v of (n, planes, length), where each plane is u vᵀ
     directions: int = 48  # along each axis, within which a network's whitened stem is learnt
+    whitening_floor: float = 1e-4  # of the largest variance among those
     rotation: float = 0.0  # a network's default for that option
     noise: float = 0.0  # likewise
 

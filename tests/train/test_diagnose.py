@@ -226,7 +226,11 @@ def test_fine_tuning_to_other_labels(folder, tmp_path, capsys, monkeypatch):
         train(shaken, base=folder)
 
 
-@pytest.mark.parametrize("kind", [{"model": "mgadf-untuned-forest"}, {"model": "cnn4", "epochs": 2}], ids=str)
+@pytest.mark.parametrize(
+    "kind",
+    [{"model": "mgadf-untuned-forest"}, {"model": "cnn4", "epochs": 6, "images_per_epoch": 320}],
+    ids=str,
+)
 def test_other_models_are_calibrated_and_know_noise(tmp_path, kind):
     if "epochs" in kind:
         pytest.importorskip("torch")

@@ -41,7 +41,7 @@ def test_a_whitened_network_learns_alike_from_factors_and_from_images(name):
     vectors = torch.rand(2, 1, 160)
     images = vectors[..., None] * vectors[:, :, None]
     network = Network(plan(name, (1, 160, 160), 5, rank_one=True, directions=48))
-    whiten(network.stem, (vectors, vectors))
+    whiten(network.stem, (vectors, vectors), 1e-4)
     network.double()
     fast, plain = network((vectors.double(), vectors.double())), network(images.double())
     slopes = (torch.autograd.grad(logits.square().sum(), network.parameters()) for logits in (fast, plain))

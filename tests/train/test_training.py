@@ -41,7 +41,7 @@ def no_figures(monkeypatch):
 
 def test_the_command_trains_scores_and_saves(data, tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    arguments = ["--model", "resnet9", "--epochs", "2", "--window", "200", "--hop", "25"]
+    arguments = ["--model", "resnet9", "--epochs", "6", "--window", "200", "--hop", "25"]
     assert main(["train", str(data), "--json", *arguments]) == 0
     results = json.loads(capsys.readouterr().out)
     assert results["accuracy"] > 0.95 and results["split"] == "motor" and not results["leaks"]
@@ -119,7 +119,10 @@ def test_the_rate_decays_and_the_best_validation_epoch_is_kept(data):
 def test_batches_are_balanced_and_turned_only_in_training(tmp_path):
     classes = [("rare", 0.0), ("common", 0.1), ("common", 0.2), ("common", 0.3)]
     path = fleet(tmp_path / "data.h5", classes=classes)
-    model, windows = train(path, rotation=1.0, **QUICK).model, load_windows(path, 50)
+    model, windows = (
+        train(path, encoder="autocorrelation", rotation=1.0, **QUICK).model,
+        load_windows(path, 50),
+    )
     assert torch.cat([labels for _, labels in model.batches(windows, 80, epoch=0)]).bincount().tolist() == [
         40,
         40,

@@ -45,10 +45,16 @@ ENCODERS = {
         keeps_amplitude=True,
         factors=dq_ripple_factors,
         directions=32,
+        whitening_floor=1e-7,
         noise=0.04,
     ),
     "autocorrelation": _in_onnx(
-        autocorrelation_image, 500, factors=density_factors, directions=96, rotation=0.25
+        autocorrelation_image,
+        500,
+        factors=density_factors,
+        directions=96,
+        whitening_floor=1e-7,
+        rotation=0.25,
     ),
     "autocorrelation-fixed": _in_onnx(
         fixed_autocorrelation_image,
@@ -56,6 +62,7 @@ ENCODERS = {
         keeps_amplitude=True,
         factors=fixed_density_factors,
         directions=96,
+        whitening_floor=1e-7,
         rotation=0.25,
     ),
     "array": _in_onnx(array_image, 750, span=(-3.0, 3.0), keeps_amplitude=True),

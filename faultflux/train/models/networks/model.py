@@ -61,7 +61,11 @@ class NetworkModel(TorchModel):
             plan(self.settings.model, shape, len(self.settings.classes), rank_one, directions)
         )
         if self.whitening:
-            whiten(network.stem, self.inputs(views if rank_one else views[:_SAMPLE_IMAGES]))
+            whiten(
+                network.stem,
+                self.inputs(views if rank_one else views[:_SAMPLE_IMAGES]),
+                self.inputs.encoder.whitening_floor,
+            )
         return network
 
     def _go_on_from(self, base: NetworkModel) -> None:

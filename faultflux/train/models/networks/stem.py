@@ -6,8 +6,6 @@ from torch import Tensor, nn
 Factors = tuple[Tensor, Tensor]  # (n, planes, height) and (n, planes, width); a plane is their outer product
 Pair = tuple[int, int]
 
-_WHITENING_FLOOR = 1e-7  # of the largest variance among a patch's directions; weaker ones are not raised
-
 
 class Stem(nn.Module):
     """A plain convolution without padding, which also takes an image as its `Factors`.
@@ -52,11 +50,12 @@ class Stem(nn.Module):
 
 
 @torch.no_grad()
-def whiten(stem: Stem, images: Tensor | Factors) -> None:
+def whiten(stem: Stem, images: Tensor | Factors, floor: float) -> None:
     """Have the kernel learnt in coordinates where these images' patches are white.
 
     A fault is a ripple of a per cent or less on the supply's sine. In plain coordinates every step is spent
-    on the sine. The result is an ordinary convolution; only the way to it differs.
+    on the sine. The result is an ordinary convolution; only the way to it differs. Directions with less than
+    `floor` of the largest variance are not raised further.
     """
     assert stem.rows is not None and stem.columns is not None
     if isinstance(images, Tensor):  # about 32 columns and 32 rows of each image
@@ -66,7 +65,7 @@ def whiten(stem: Stem, images: Tensor | Factors) -> None:
     for lines, basis, step in zip(sides, (stem.rows, stem.columns), stem.stride):
         patches = lines.unfold(-1, len(basis), step).reshape(-1, len(basis)).cpu().double()
         variances, directions = torch.linalg.eigh(patches.T @ patches)
-        gains = (variances / variances[-1].clamp(min=1e-30)).clamp(min=0).add(_WHITENING_FLOOR).rsqrt()
+        gains = (variances / variances[-1].clamp(min=1e-30)).clamp(min=0).add(floor).rsqrt()
         basis.copy_((directions * gains)[:, -basis.shape[1] :].float())
     rms = stem(images).square().mean().sqrt()
     stem.rows /= rms if rms > 0 else 1
