@@ -12,6 +12,7 @@ from faultflux.errors import InputError
 from faultflux.report.charts import BLACK, BLUE, Axis, Chart, Panel, Series, draw_charts, linear_axis
 from faultflux.report.rendering import percent, render
 from faultflux.train.model_folder import FORMAT_VERSION, read_manifest
+from faultflux.train.summary import title
 
 MOST_CLASSES = 30  # in a confusion matrix; of more, the commonest mistakes are listed
 _REDRAWN = ("confusion", "curves", "operating-points")
@@ -31,6 +32,7 @@ def model_page(folder: Path) -> str:
             "model.html",
             name=folder.resolve().name,
             results=results,
+            model=title(results),
             most_classes=MOST_CLASSES,
             classes=_by_class(results),
             mistakes=_mistakes(results),
@@ -97,9 +99,9 @@ def _calibration(levels: Results) -> Iterator[Chart]:
             Series([0, 1], [0, 1], "ideal", "dashed", BLACK),
             Series(stated, right, kind="dots", colour=BLUE),
         ]
-        title = f"{key.replace('_', ' ').capitalize()}: off by {percent(level['ece'])}"
+        heading = f"{key.replace('_', ' ').capitalize()}: off by {percent(level['ece'])}"
         yield from draw_charts(
-            Axis("stated probability", 0, 1), Axis("share right", 0, 1), [Panel(title, curves)]
+            Axis("stated probability", 0, 1), Axis("share right", 0, 1), [Panel(heading, curves)]
         )
 
 

@@ -92,10 +92,11 @@ def test_tensors_batches_and_channels_give_the_same_images(name):
     encode, windows = ENCODERS[name].encode, windows_of(100)
     images = encode(windows)
     assert images.dtype == np.float32
+    ripple = images.std() * (name == "dq-ripple")  # a small difference of large currents, magnified
     alone = encode(windows[1:, -ENCODERS[name].channels :])[0]
-    np.testing.assert_allclose(images[1, -len(alone) :], alone, atol=1e-6 * max(1, 100 * images.std()))
+    np.testing.assert_allclose(images[1, -len(alone) :], alone, atol=1e-6 * max(1, 100 * ripple))
     on_device = encode(torch.from_numpy(windows).to(choose_device(None))).cpu().numpy()
-    assert np.isclose(on_device, images, rtol=1e-4, atol=1e-5 * max(1, 10 * images.std())).mean() > 0.995
+    assert np.isclose(on_device, images, rtol=1e-4, atol=1e-5 * max(1, 10 * ripple)).mean() > 0.995
 
 
 @pytest.mark.parametrize("name", ENCODERS)

@@ -35,6 +35,7 @@ __all__ = [
 ]
 
 _in_onnx = functools.partial(Encoder, takes_tensors=True, fits_onnx=True)
+_of_density = functools.partial(_in_onnx, window=500, directions=96, whitening_floor=1e-7, rotation=0.25)
 
 ENCODERS = {
     "dq-ripple": _in_onnx(
@@ -48,22 +49,9 @@ ENCODERS = {
         whitening_floor=1e-7,
         noise=0.04,
     ),
-    "autocorrelation": _in_onnx(
-        autocorrelation_image,
-        500,
-        factors=density_factors,
-        directions=96,
-        whitening_floor=1e-7,
-        rotation=0.25,
-    ),
-    "autocorrelation-fixed": _in_onnx(
-        fixed_autocorrelation_image,
-        500,
-        keeps_amplitude=True,
-        factors=fixed_density_factors,
-        directions=96,
-        whitening_floor=1e-7,
-        rotation=0.25,
+    "autocorrelation": _of_density(autocorrelation_image, factors=density_factors),
+    "autocorrelation-fixed": _of_density(
+        fixed_autocorrelation_image, factors=fixed_density_factors, keeps_amplitude=True
     ),
     "array": _in_onnx(array_image, 750, span=(-3.0, 3.0), keeps_amplitude=True),
     "swt": Encoder(swt_image, 750, takes_tensors=True),

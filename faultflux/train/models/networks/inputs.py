@@ -1,6 +1,5 @@
 """Windows to what a network takes: scaled, encoded and on its device, batch by batch."""
 
-import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -30,7 +29,7 @@ class NetworkInputs:
     views: int  # images of one window
     as_factors: bool  # whether the network takes a rank-one image as its factors
     scale: float = 1.0  # windows are divided by it
-    device: torch.device = dataclasses.field(default=torch.device("cpu"))
+    device: torch.device = torch.device("cpu")
 
     def __call__(self, views: np.ndarray | Tensor, turned: np.ndarray | None = None) -> Tensor | Factors:
         """From (n, the channels of one image, length)."""
