@@ -18,7 +18,7 @@ from faultflux.fem.maps.motor_map import coarse_corners
 from faultflux.fem.maps.offsets import CENTRE
 from faultflux.fem.maps.resolution import without_probing
 from faultflux.jobs.planning import draw_sample, expected_blocks, unsolved
-from faultflux.simulation.circulation import is_correctable, is_too_slow
+from faultflux.simulation.circulation import is_always_corrected, may_depart
 from faultflux.simulation.commissioning import is_commissioned, nominal_blocks
 from faultflux.simulation.coupling import circuit_of, map_for
 from faultflux.simulation.defects import defect_angles, spells
@@ -150,10 +150,16 @@ def _steps(batch: DrawnBatch) -> float:
 def _solves_in_runs(solver: Numerics, batch: DrawnBatch) -> float:
     """At each step of a direct run, or to correct a map. Without a controller yet, any run may need that."""
     setup, drive = batch.setup, batch.setup.nominal._replace(numerics=solver)
-    if setup.direct or not is_correctable(drive):
-        return _steps(batch) * setup.direct
+    if setup.direct:
+        return _steps(batch)
     known, time = is_commissioned(setup.machine, solver), timeline(setup, settling_time=0.0)
-    points = [point for point in batch.points.values() if not known or is_too_slow(drive, point.lowest_speed)]
+    points = [
+        point
+        for point in batch.points.values()
+        if (is_always_corrected(drive, point.lowest_speed) if known else may_depart(drive))
+    ]
+    if not points:
+        return 0
     revolutions = sum(
         spell.revolutions for point in points for spell in spells(setup.machine, point, time, [0])
     )

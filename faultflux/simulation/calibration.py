@@ -16,7 +16,7 @@ from faultflux.control.plant import Plant
 from faultflux.faults import nominal_state
 from faultflux.fem.field.model import Numerics
 from faultflux.fem.machines.parameters import Machine
-from faultflux.simulation.circulation import is_too_slow, numerics_at
+from faultflux.simulation.circulation import is_always_corrected, numerics_at
 from faultflux.simulation.coupling import couple
 from faultflux.simulation.defects import Spell, corrected_run
 from faultflux.simulation.drive import allowed_miss, drive_of, steps_for
@@ -51,7 +51,9 @@ def _trim(drive: NominalDrive, speed: float, torque: float) -> float:
     speed = math.copysign(max(abs(speed), LOWEST_SPEED * drive.machine.rating.speed * RPM), speed)
     try:
         trim = torque - _delivered(drive, speed, torque, correct=False)
-        return trim + torque - _delivered(drive, speed, torque + trim, correct=is_too_slow(drive, speed))
+        return (
+            trim + torque - _delivered(drive, speed, torque + trim, correct=is_always_corrected(drive, speed))
+        )
     except RunFailed:  # the run itself will say why
         return 0.0
 

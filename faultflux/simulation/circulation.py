@@ -1,4 +1,4 @@
-"""Whether the currents that circulate between branches, or round a delta, are too far from a map's.
+"""Which runs a map cannot serve: those of too rough a machine, and those whose circulating currents stray.
 
 A map is solved with the currents that circulate at a very high speed, where the paths' resistance does not
 count. It carries any others by its inductances, which holds only while the steel's saturation hardly changes.
@@ -15,7 +15,7 @@ from faultflux.control.plant import Plant
 from faultflux.fem.field.model import Numerics
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import circulating_loops
-from faultflux.fem.maps.resolution import unrefined
+from faultflux.fem.maps.resolution import resolution, unrefined
 from faultflux.simulation.commissioning import commissioning_plant
 from faultflux.simulation.setup import NominalDrive
 
@@ -27,14 +27,25 @@ SAMPLES = 48  # at which a run is looked at
 
 
 def is_correctable(drive: NominalDrive) -> bool:
-    """Whether its runs may need correcting. FEMM is too slow for it, and a coarse map is to be quick."""
-    quick = drive.numerics.is_coarse or drive.numerics.backend == "femm"
-    return not quick and bool(circulating_loops(drive.machine).size)
+    """FEMM is too slow for corrections, and a coarse map is to be quick."""
+    return not (drive.numerics.is_coarse or drive.numerics.backend == "femm")
+
+
+def may_depart(drive: NominalDrive) -> bool:
+    """Whether circulating currents can make a run need correcting."""
+    return is_correctable(drive) and bool(circulating_loops(drive.machine).size)
+
+
+def is_always_corrected(drive: NominalDrive, speed: float) -> bool:
+    """Whether every run at this speed (rad/s) is to be corrected, whatever its class."""
+    return is_too_slow(drive, speed) or (
+        is_correctable(drive) and resolution(drive.machine, drive.numerics).too_rough
+    )
 
 
 def is_too_slow(drive: NominalDrive, speed: float) -> bool:
-    """Whether every run at this speed (rad/s) is to be corrected, whatever its class."""
-    if not is_correctable(drive):
+    """Whether the paths' resistance counts at this speed (rad/s)."""
+    if not may_depart(drive):
         return False
     between_branches, round_delta, in_delta = _nominal_circulation(drive.machine, drive.numerics)
     supply = drive.machine.pole_pairs * abs(speed)

@@ -26,7 +26,7 @@ CLOSER = 1.5  # a correction's angles over a map's, so that it also has the orde
 SPEED_CHANGE = 0.4  # of its logarithm, between two measured revolutions of a ramp
 LOAD_CHANGE = 0.15  # of the rated torque, likewise
 SETTLED_CHANGE = 0.005  # of the currents by a correction; what is then left of the error is far smaller
-MOST_CORRECTIONS = 4
+MOST_CORRECTIONS = 2  # currents that need more do not repeat with the revolution
 
 
 class Spell(NamedTuple):

@@ -7,11 +7,12 @@ from faultflux.control.table import Lattice
 from faultflux.fem.machines.winding import circulating_loops, lay_out
 from faultflux.fem.maps.flux_map import FIRST_NODE, FluxMap
 from faultflux.fem.maps.motor_map import ShortAxes
+from faultflux.fem.maps.resolution import MOST_REFINEMENT
 from faultflux.units import MM, MU_0
 
 SHORT_STEP = 4  # between a short's nodes, in usual steps of i_d and i_q; half that if those are refined
 SHORT_FIELD_STEP = 0.4  # T; where that current drives less than this across the gap, the step is longer
-SHORT_STRIDE = 2  # a short is solved at every other node of i_d and i_q; on the finest lattice, every fourth
+SHORT_STRIDE = 2  # on a coarse map or the finest, a short is solved at every other node of i_d and i_q
 SLOT_LEAKAGE = 0.5  # a slot's permeance over that of a tooth's gap, roughly
 
 
@@ -42,7 +43,8 @@ def short_axes(flux_map: FluxMap, circuit: Circuit) -> ShortAxes:
     gap_mmf -= gap_mmf.mean(axis=1, keepdims=True)
     inductance = gap_mmf @ gap_mmf.T + SLOT_LEAKAGE * layout.conductors @ layout.conductors.T
     induced = -np.linalg.solve(circulating.T @ inductance @ circulating, circulating.T @ inductance)
-    field_step, stride = (0.0, 1) if loops.size else (SHORT_FIELD_STEP / closer, SHORT_STRIDE)
+    field_step = 0.0 if loops.size else SHORT_FIELD_STEP / closer
+    is_sparse = flux_map.refinement == MOST_REFINEMENT or (flux_map.numerics.is_coarse and not loops.size)
     solved, currents = [], []
     for loop in range(slow, circuit.loops):
         share = -circuit.coil_currents[:, loop]
@@ -56,5 +58,5 @@ def short_axes(flux_map: FluxMap, circuit: Circuit) -> ShortAxes:
         np.reshape(solved, (-1, ports)),
         np.reshape(currents, (-1, circuit.loops)),
         circuit.from_vector * flux_map.current_step,
-        stride * max(1, flux_map.refinement // 2),
+        SHORT_STRIDE if is_sparse else 1,
     )

@@ -11,7 +11,7 @@ from faultflux.control.loop import Demand
 from faultflux.control.shaft import LoadLaw
 from faultflux.fem.field.model import Numerics
 from faultflux.simulation.calibration import trimmed_torque
-from faultflux.simulation.circulation import has_departed, is_correctable, is_too_slow, numerics_at
+from faultflux.simulation.circulation import has_departed, is_always_corrected, may_depart, numerics_at
 from faultflux.simulation.commissioning import commission
 from faultflux.simulation.coupling import couple
 from faultflux.simulation.defects import corrected_run, spells
@@ -75,7 +75,7 @@ class Simulator:
             If the point is out of the drive's reach, or the drive trips. The message is the reason.
         """
         setup, time = self.setup, self._time
-        if control_law and not setup.direct and is_too_slow(setup.nominal, point.lowest_speed):
+        if control_law and not setup.direct and is_always_corrected(setup.nominal, point.lowest_speed):
             return Simulator(setup._replace(direct=True), self._settling_time).run(point, random, control_law)
         stages = self.stages(point)
         if control_law is None:
@@ -108,11 +108,12 @@ class Simulator:
 
     def _needs_correction(self, point: OperatingPoint, last: Stage, trace: Trace) -> bool:
         setup = self.setup
-        if setup.direct or not is_correctable(setup.nominal):
+        if setup.direct:
             return False
-        return is_too_slow(setup.nominal, point.lowest_speed) or has_departed(
-            setup.machine, last, trace, max(self._time.settled, last.first_period)
-        )
+        if is_always_corrected(setup.nominal, point.lowest_speed):
+            return True
+        first_period = max(self._time.settled, last.first_period)
+        return may_depart(setup.nominal) and has_departed(setup.machine, last, trace, first_period)
 
     def _demand(self, point: OperatingPoint, random: np.random.Generator, trimmed: bool) -> Demand:
         setup, logs_loads = self.setup, bool(self._vibration and self.setup.direct)

@@ -158,7 +158,7 @@ def test_a_damaged_cache_entry_is_rebuilt(tmp_path, monkeypatch):
 def test_the_cache_key_follows_the_field_and_nothing_else():
     def key(numerics=None, **changes):
         flux_map = FluxMap(
-            load_machine(machine_table("ipm-9s8p", **changes)), numerics or Numerics(), MapContents()
+            load_machine(machine_table("ipm-9s8p", **changes)), numerics or Numerics(refine=False), MapContents()
         )
         return entry_path(flux_map.name)
 
@@ -167,6 +167,6 @@ def test_the_cache_key_follows_the_field_and_nothing_else():
         key(magnet__remanence=1.21),
         key(rotor__web=1.5),
         key(winding__turns=27),
-        key(Numerics(mesh_size=0.9)),
+        key(Numerics(mesh_size=0.9, refine=False)),
     ]
     assert len({key(), *changed}) == 5

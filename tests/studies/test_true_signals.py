@@ -15,6 +15,7 @@ from faultflux.control.mapped_plant import periodic_spline
 from faultflux.control.plant import empty_tangent
 from faultflux.fem import load_machine
 from faultflux.simulation import OperatingPoint, Profile
+from faultflux.simulation import circulation
 from faultflux.simulation.defects import spells
 from faultflux.simulation.timing import Timeline, resample
 from faultflux.solve import solve
@@ -60,6 +61,12 @@ def test_torque_mode_delivers_its_command_in_a_delta(speed, load):
     drive = {"dead_time": 0, "pwm_frequency": 4000, "speed_bandwidth": 4000 / 130}
     run = run_study(machine=DELTA, mode="torque", speed=speed, load=load, duration=0.2, drive=drive)
     assert values(run, "torque").mean() == pytest.approx(load, rel=0.01)
+
+
+def test_every_run_of_too_rough_a_machine_is_corrected(monkeypatch):
+    probed = circulation.resolution
+    monkeypatch.setattr(circulation, "resolution", lambda *given: probed(*given)._replace(too_rough=True))
+    assert run_study(speed=3000, load=10, duration=0.025, drive=QUICK).attrs["coupling"] == "corrected"
 
 
 def test_a_run_that_cannot_be_corrected_is_coupled_directly():

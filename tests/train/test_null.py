@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
+from rig import COARSE
 
 from faultflux.generate import generate
 from faultflux.train import train
 
 
-def fleet(path, **faults):
+def fleet(path, solver=None, **faults):
     study = {
+        "solver": solver or {},
         "machine": "ipm-9s8p",
         "motors": 10,
         "duration": 0.5,
@@ -36,6 +38,6 @@ def test_a_model_that_finds_slight_eccentricity_is_at_chance_on_a_fault_of_no_si
 
 def test_a_network_finds_half_demagnetized_poles(tmp_path):
     pytest.importorskip("torch")
-    data = fleet(tmp_path / "data.h5", De50={"demagnetization": 0.5, "poles": {"adjacent": 2}})
+    data = fleet(tmp_path / "data.h5", COARSE, De50={"demagnetization": 0.5, "poles": {"adjacent": 2}})
     results = train(data, model="resnet9", epochs=2, images_per_epoch=2000).results
     assert results["split"] == "motor" and results["accuracy"] > 0.9

@@ -7,7 +7,7 @@ The result depends on the machine alone, so all classes of a study still have on
 """
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,7 @@ FOLDED_RIPPLE = 1.2e-4  # the same, in the part of a map that is solved for the 
 ORDER_ERROR = 0.02  # of the signature's third largest order
 LEAST_ERROR = 0.5e-4  # of the current; an error below this is always allowed
 IN_MID_CELL = 1.6  # times those two, since a run's currents do not stay where the error is largest
+TOO_ROUGH = 2 * IN_MID_CELL  # likewise, from which the finest lattice is given up
 FOLDS_FROM = 0.7  # of the angles; orders from here on fold down to where signatures lie
 FELT_TORQUE = 0.006  # of the rated torque; the mesh's own ripple is about this large
 
@@ -47,6 +48,7 @@ class Resolution(NamedTuple):
     refinement: int  # nodes in each usual step of the currents
     torque_order: int  # the highest of the torque's ripple that a simulation must resolve
     rough_in_offset: bool = False  # whether it needs `offsets.ROUGH_RING`
+    too_rough: bool = False  # whether even the finest lattice loses a signature
 
 
 def least_angles(machine: Machine) -> int:
@@ -117,7 +119,9 @@ class _Probe:
     def resolve(self) -> Arrays:
         machine, count = self._machine, CLOSER * self._usual
         orders = machine.rotor.poles * abs(np.fft.fftfreq(count, 1 / count))
-        angles, ripple_angles, refinement, torque_order, rough_in_offset = usual_resolution(machine)
+        angles, ripple_angles, refinement, torque_order, rough_in_offset, too_rough = usual_resolution(
+            machine
+        )
         for current in machine.rated_phase_current * np.array(CURRENTS):
             healthy, offset = (self._sweep(current, each, count) for each in (0j, OFFSET))
             inductance = (healthy.by_d.real + healthy.by_q.imag).mean() / 2 + machine.winding.end_inductance
@@ -134,10 +138,13 @@ class _Probe:
                 ripple_angles < CLOSER * usual_angles(machine)
             ):
                 ripple_angles += least_angles(machine)
-            while refinement < MOST_REFINEMENT and self._is_too_coarse(
-                current, CURRENT_STEP / refinement, healthy.every(CLOSER), offset.every(CLOSER), allowed
-            ):
+            error = partial(
+                self._mid_cell_error, current, healthy.every(CLOSER), offset.every(CLOSER), allowed
+            )
+            while refinement < MOST_REFINEMENT and error(CURRENT_STEP / refinement) > IN_MID_CELL:
                 refinement *= 2
+            if refinement == MOST_REFINEMENT and not too_rough:
+                too_rough = bool(error(CURRENT_STEP / refinement) > TOO_ROUGH)
             rough_in_offset = rough_in_offset or (
                 self._offset_error(current, healthy.flux[::CLOSER], signature[::CLOSER]) > allowed
             )
@@ -148,13 +155,13 @@ class _Probe:
             angles += least_angles(machine)
         is_smooth = (angles, refinement) == (usual_angles(machine), 1)
         ripple_angles = angles if is_smooth else max(angles, ripple_angles)
-        found = Resolution(angles, ripple_angles, refinement, torque_order, bool(rough_in_offset))
+        found = Resolution(angles, ripple_angles, refinement, torque_order, bool(rough_in_offset), too_rough)
         return {key: np.array(x) for key, x in found._asdict().items()}
 
-    def _is_too_coarse(
-        self, current: complex, step: float, healthy: _Sweep, offset: _Sweep, allowed: float
-    ) -> bool:
-        """Whether a signature is lost in the middle of a cell of this size. An offset's may err by `allowed`.
+    def _mid_cell_error(
+        self, current: complex, healthy: _Sweep, offset: _Sweep, allowed: float, step: float
+    ) -> float:
+        """Of the worse signature in the middle of a cell, over its limit. An offset's is `allowed` (Wb).
 
         A slight short acts through a slope, which is only linear between the nodes.
         """
@@ -169,7 +176,7 @@ class _Probe:
         in_short = np.diff(offset.coil_flux, append=-offset.coil_flux[0])  # follows the coil's voltage
         of_short, error = (_amplitudes(in_short * x) for x in (offset.by_coil, by_coil - offset.by_coil))
         relative = (error / of_short)[np.argsort(of_short)[-3:]].max()
-        return max(_amplitudes(of_offset).max() / allowed, relative / ORDER_ERROR) > IN_MID_CELL
+        return max(_amplitudes(of_offset).max() / allowed, relative / ORDER_ERROR)
 
     def _offset_error(self, current: complex, healthy: np.ndarray, exact: np.ndarray) -> float:
         """The largest order in the error of the signature, as the usual rings give it (Wb)."""
