@@ -35,6 +35,7 @@ _EPOCHS = 6
 _SPARSITY = 2e-3
 _KNEES = 0.02, 0.1, 0.1, 0.5  # for each part of a `Ripple`, the share of the fleet that is below its knee
 _DOUBTED, _UNKNOWN = 0.98, 0.999  # the shares of held-out runs below a check's two limits
+_UNKNOWN_FLUX = 0.996  # in place of the second: weak magnets and hot ones lie close together
 _LEAST_ODDS = -4.0, 0.0  # of those limits, as logarithms
 _STEEPNESS = 2.5  # of the doubt, which is a quarter at its limit
 
@@ -132,7 +133,8 @@ def _fitted(
         layers = new_layers(inputs.shape[1], 2, rng)
         members.append(descend(layers, inputs, weights, gradient, rng, steps, _SPARSITY))
         odds[held] = _odds(members[-1], actual[held])
-    limits = np.maximum(np.quantile(rows.medians_by_run(odds), [_DOUBTED, _UNKNOWN]), _LEAST_ODDS)
+    shares = _DOUBTED, _UNKNOWN_FLUX if unlike is counterexamples.other_flux else _UNKNOWN
+    limits = np.maximum(np.quantile(rows.medians_by_run(odds), shares), _LEAST_ODDS)
     return dataclasses.replace(
         check, members=tuple(members), doubted=float(limits[0]), limit=float(limits[1])
     )

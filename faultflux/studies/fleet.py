@@ -14,7 +14,7 @@ import numpy as np
 from faultflux.control.sensors import Sensors
 from faultflux.control.shaft import Mechanics
 from faultflux.faults import MotorState
-from faultflux.fem.machines.geometry import draw
+from faultflux.fem.machines.geometry import draw, magnet_of_strips
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.rotor_state import Eccentricity
 from faultflux.simulation import OperatingPoint
@@ -142,7 +142,9 @@ def _draw_state(
     dc_link = drive["dc_link"] * (1 + within(variation.dc_link))
     dead_time = drive["dead_time"] * (1 + within(variation.dead_time))
     encoder_offset, ripple = within(variation.encoder_offset), vector(variation.load_ripple * rating.torque)
-    deviations = np.clip(random.standard_normal(machine.rotor.poles * machine.magnet.per_pole) / 3, -1, 1)
+    deviations = np.clip(
+        random.standard_normal(machine.rotor.poles * draw(machine).magnets_in_pole) / 3, -1, 1
+    )
     scatter = 1 + variation.magnet_scatter * deviations
     remanence = scatter * (1 + machine.magnet.temperature_coefficient * magnet_warming)
     sensors = _draw_sensors(study, machine, number, "sensors")._replace(
@@ -151,7 +153,7 @@ def _draw_state(
         lag=1 / (2 * math.pi * drive["current_filter"]) if drive["current_filter"] else 0.0,
     )
     state = MotorState(
-        remanence=tuple(np.repeat(remanence, draw(machine).strips // machine.magnet.per_pole).tolist()),
+        remanence=tuple(remanence[magnet_of_strips(machine)].tolist()),
         phase_resistance=tuple(resistance.tolist()),
         dc_link=dc_link,
         mechanics=Mechanics(inertia, drive["friction"], ripple),

@@ -1,4 +1,4 @@
-"""A machine's stator as an elastic body, loaded at its teeth's faces and read at its outer surface."""
+"""A machine's stator as an elastic body, loaded at its teeth's faces and read at the back of its yoke."""
 
 import math
 from typing import NamedTuple
@@ -45,8 +45,8 @@ def build_stator(machine: Machine, modulus: float, mesh_size: float = 1.0) -> El
 
 def _density(machine: Machine, mesh: Mesh, steel: np.ndarray) -> np.ndarray:
     areas, copper = mesh.basis.dx.sum(axis=1), mesh.material == Material.COPPER
-    radii = abs(mesh.points[mesh.elements])
-    in_teeth = radii[steel].mean(axis=1) < radii[copper].max()
+    radii, bore = abs(mesh.points[mesh.elements]), mesh.drawing.bore_radius
+    in_teeth = abs(radii[steel].mean(axis=1) - bore) < abs(radii[copper] - bore).max()
     winding = WINDING_DENSITY * areas[copper].sum() / areas[steel][in_teeth].sum()
     return STEEL_DENSITY * machine.stacking_factor + winding * in_teeth
 
@@ -55,7 +55,7 @@ def surface_readings(
     machine: Machine, stator: ElasticStator, places: np.ndarray, axes: np.ndarray
 ) -> np.ndarray:
     """(sensors, unknowns): the motion along `axes` at `places`, both complex and in the machine's axes."""
-    surface = np.flatnonzero(abs(stator.points) > machine.stator.outer_radius * MM - SAME_POINT)
+    surface = np.flatnonzero(abs(abs(stator.points) - draw(machine).stator_back) < SAME_POINT)
     surface = surface[np.argsort(np.angle(stator.points[surface]))]
     angles = np.angle(stator.points[surface])
     spline = CubicSpline(

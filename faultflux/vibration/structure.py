@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from faultflux.cache import Arrays, cached, digest
 from faultflux.code_digest import code_digest
+from faultflux.fem.machines.geometry import draw
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import lay_out
 from faultflux.units import MM
@@ -56,11 +57,12 @@ def _reduce(machine: Machine, keys: Vibration, sample_rate: float) -> Arrays:
         patterns = load_patterns(modes)
     shapes = modes.shapes / math.sqrt(length)
 
+    drawing = draw(machine)
     teeth = tooth_axes(machine.stator.slots) * np.exp(1j * lay_out(machine).first_slot)
     force = np.concatenate([teeth, 1j * teeth, 0 * teeth])
     moment = np.repeat([0, machine.stator.bore_radius * MM, 1], len(teeth))
-    turning = (1j * outward * machine.stator.outer_radius * MM * axes.conj()).real
-    rotor_radius = (machine.stator.bore_radius - machine.rotor.air_gap) * MM
+    turning = (1j * outward * drawing.stator_back * axes.conj()).real
+    rotor_area = math.pi * abs(drawing.rotor_radius**2 - drawing.rotor_back**2 * machine.has_outer_rotor)
     housed = 1 + keys.housing_mass
     return Structure(
         np.vstack([force.real, force.imag, moment, patterns @ np.linalg.inv(usual)]),
@@ -71,7 +73,7 @@ def _reduce(machine: Machine, keys: Vibration, sample_rate: float) -> Arrays:
             [
                 housed * stator.mass,
                 housed * stator.inertia,
-                STEEL_DENSITY * math.pi * rotor_radius**2 * length,
+                STEEL_DENSITY * rotor_area * length,
             ]
         ),
     )._asdict()

@@ -14,7 +14,7 @@ from faultflux.fem.field.mesh import build_mesh
 from faultflux.fem.field.model import FieldPoint, Sources
 from faultflux.fem.field.skfem_model import SkfemModel
 from faultflux.fem.field.solver import FieldSolver, RotorPose
-from faultflux.fem.machines.drawing import Drawing, Material, Region, Sector, outline
+from faultflux.fem.machines.drawing import Drawing, Material, Region, Sector, Strip, outline
 from faultflux.fem.machines.winding import lay_out
 from faultflux.solve import solve
 from faultflux.units import MU_0
@@ -29,7 +29,7 @@ def magnet_error(size, angle):
     air = Region(Material.AIR, outline((bore, 0j), bore * axis, (outer * axis, 0j), outer))
     disc = Region(Material.MAGNET, outline(0j, (magnet, 0j), 1j * magnet), (0, 0), 1 + 0j)
     stator, rotor = Sector(6, (air, gap)), Sector(2, (disc,))
-    mesh = build_mesh(Drawing(stator, rotor, magnet, bore, outer, bridge=magnet, strips=1), size)
+    mesh = build_mesh(Drawing(stator, rotor, (Strip(0, 0),), magnet, magnet, magnet, bore, outer, 0.0), size)
     solver, pose = FieldSolver(mesh, AIR_CURVE, 1.0), RotorPose(angle, 0j)
     solver.place(pose)
     potential = solver.solve(mesh.strip_loads().sum(axis=0) / MU_0, None, 1e-10, np.inf)

@@ -106,7 +106,7 @@ def check_sound_or_refused(table, tolerance=1e-4):
     assert area.sum() == pytest.approx(math.pi * machine.stator.outer_radius**2, rel=tolerance)
     jacobian = mesh.basis.mapping.detDF(mesh.basis.X)
     assert (jacobian * jacobian[:, :1] > 0).all()
-    magnets = machine.rotor.poles * magnet.per_pole * magnet.length * magnet.thickness
+    magnets = machine.rotor.poles * draw(machine).magnets_in_pole * magnet.length * magnet.thickness
     assert area[Material.MAGNET] == pytest.approx(magnets, rel=1e-9)
     return True
 

@@ -27,7 +27,7 @@ def magnet_currents(machine):
     magnet, depths = machine.magnet, (np.arange(20) + 0.5) / 20
     north = np.exp(-1j * np.radians(90 - magnet.v_angle / 2)) if magnet.shape == "v" else 1
     apex = machine.stator.bore_radius - machine.rotor.air_gap - magnet.depth
-    ends = apex + 1j * north * np.array([0, magnet.length * magnet.per_pole / 2])
+    ends = apex + 1j * north * np.array([0, magnet.length / (1 if magnet.shape == "v" else 2)])
     places = (ends[:, None] - north * magnet.thickness * depths).ravel()
     currents = np.repeat([-1, 1], 20) * magnet.remanence / MU_0 * magnet.thickness * MM / 20
     places, currents = np.append(places, places.conj()), np.append(currents, -currents)

@@ -158,7 +158,9 @@ def test_a_damaged_cache_entry_is_rebuilt(tmp_path, monkeypatch):
 def test_the_cache_key_follows_the_field_and_nothing_else():
     def key(numerics=None, **changes):
         flux_map = FluxMap(
-            load_machine(machine_table("ipm-9s8p", **changes)), numerics or Numerics(refine=False), MapContents()
+            load_machine(machine_table("ipm-9s8p", **changes)),
+            numerics or Numerics(refine=False),
+            MapContents(),
         )
         return entry_path(flux_map.name)
 

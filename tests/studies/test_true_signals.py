@@ -14,8 +14,7 @@ from faultflux.control.correction import Correction, correct
 from faultflux.control.mapped_plant import periodic_spline
 from faultflux.control.plant import empty_tangent
 from faultflux.fem import load_machine
-from faultflux.simulation import OperatingPoint, Profile
-from faultflux.simulation import circulation
+from faultflux.simulation import OperatingPoint, Profile, circulation
 from faultflux.simulation.defects import spells
 from faultflux.simulation.timing import Timeline, resample
 from faultflux.solve import solve

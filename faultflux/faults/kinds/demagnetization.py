@@ -30,7 +30,7 @@ class Demagnetization(Fault):
     demagnetization: Number = Field(ge=0, le=1, description="share of the remanence lost")
     poles: tuple[Count, ...] | Adjacent | None = Field(default=None, description="from 1; left out: all")
     magnet: Count | None = Field(
-        default=None, le=2, description="of a V: 1 clockwise, 2 anticlockwise; left out: both"
+        default=None, le=8, description="of a pole, layer by layer and clockwise first; left out: all"
     )
     part: Number = Field(default=1.0, gt=0, le=1, description="of each magnet's length, from its outer end")
 
@@ -55,8 +55,10 @@ class Demagnetization(Fault):
     def apply(self, machine: Machine, state: MotorState) -> MotorState:
         if max(self._weak_poles(machine)) > machine.rotor.poles:
             raise ValueError(f"poles: {machine.name} has only {machine.rotor.poles} poles")
-        if (self.magnet or 1) > machine.magnet.per_pole:
-            raise ValueError(f"magnet: {machine.name} has one magnet in each pole")
+        if (self.magnet or 1) > (count := draw_machine(machine).magnets_in_pole):
+            raise ValueError(
+                f"magnet: {machine.name} has {f'{count} magnets' if count > 1 else 'one magnet'} in each pole"
+            )
         loss = MagnetLoss(partial(self._remaining, machine), (self.severity, self.part), self.part == 1)
         return state._replace(magnet_losses=(*state.magnet_losses, loss))
 
@@ -75,13 +77,8 @@ class Demagnetization(Fault):
 
     def _remaining(self, machine: Machine, severity: float, part: float) -> np.ndarray:
         """(poles × strips,). A quarter of a magnet that `part` covers only partly loses in proportion."""
-        strips = draw_machine(machine).strips
-        length = strips // machine.magnet.per_pole
-        quarters = np.clip(part * 4 - np.arange(4), 0, 1)  # from the outer end
-        covered = np.repeat(quarters, length // 4)
-        in_pole = np.append(covered, covered[::-1]) if machine.magnet.per_pole == 2 else covered[::-1]
-        if self.magnet:
-            in_pole = in_pole * (np.arange(strips) // length == self.magnet - 1)
-        remaining = np.ones((machine.rotor.poles, strips))
+        magnet, quarter = np.transpose(draw_machine(machine).strips)
+        in_pole = np.clip(part * 4 - quarter, 0, 1) * (magnet == self.magnet - 1 if self.magnet else 1)
+        remaining = np.ones((machine.rotor.poles, len(in_pole)))
         remaining[np.array(self._weak_poles(machine)) - 1] = 1 - severity * in_pole
         return remaining.ravel()

@@ -13,6 +13,7 @@ from faultflux.faults.fault import PHASES, Fault, Phase, PositionDraw
 from faultflux.faults.lines import GapWaves, Lines
 from faultflux.faults.state import MotorState
 from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.slotted_stator import slot_aspect
 from faultflux.fem.machines.winding import lay_out
 from faultflux.units import MM, MU_0
 
@@ -108,8 +109,7 @@ class TurnShort(Fault):
         """
         if self.leakage is not None:
             return self.leakage
-        slot = machine.stator.slot
-        aspect = slot.depth / ((slot.top_width + slot.bottom_width) / 2) / machine.winding.layers
+        aspect = slot_aspect(machine) / machine.winding.layers
         moved_turns = machine.winding.turns * share * (1 - share)
         return float(2 * MU_0 * machine.stack_length * MM * aspect / 3 * moved_turns @ moved_turns)
 

@@ -21,7 +21,6 @@ from faultflux.units import MM, MU_0
 
 ROTOR_GROUP = 1
 GAP_ELEMENT, BODY_ELEMENT = 0.55, 0.016  # in gaps, and of the outer radius
-_ROUND_THE_MACHINE = (Material.STEEL, Material.GAP)
 
 
 class FemmCircuit(NamedTuple):
@@ -56,19 +55,33 @@ def _on_ray(edge: Edge, angle: float) -> bool:
     return all(abs((end * cmath.exp(-1j * angle)).imag) < SAME_POINT for end in edge[:2]) and not edge.sweep
 
 
+def _is_ring(region: Region, sector: Sector) -> bool:
+    """Whether it is one block all round the machine, as a yoke or the shaft is."""
+    is_whole = region.material == Material.STEEL or region.outline[0].start == 0
+    return is_whole and all(
+        any(_on_ray(edge, ray) for edge in region.outline) for ray in (0, math.pi / sector.count)
+    )
+
+
 def _edges(machine: Machine, sector: Sector, turn: complex, shift: complex) -> Iterator[Edge]:
-    """The outlines round the whole circle, without the sectors' own borders."""
-    divided = [region for region in sector.regions if _halves_differ(region, machine)]
-    dividing = np.array([edge.at(np.array(0.5)) for edge in distinct_edges(divided)] if divided else [])
-    for edge in distinct_edges([region for region in sector.regions if region.material != Material.GAP]):
-        on_axis = _on_ray(edge, 0.0)
-        if _on_ray(edge, math.pi / sector.count) or (
-            on_axis and all(abs(dividing - edge.at(np.array(0.5))) > SAME_POINT)
-        ):
+    """The outlines round the whole circle. A sector's borders are drawn only where they part two blocks."""
+    solid = [region for region in sector.regions if region.material != Material.GAP]
+    border = math.pi / sector.count
+    parted = {
+        0.0: [region for region in solid if _halves_differ(region, machine)],
+        border: [region for region in solid if not _is_ring(region, sector)],
+    }
+    middles = {
+        ray: np.array([edge.at(np.array(0.5)) for edge in distinct_edges(regions)] if regions else [])
+        for ray, regions in parted.items()
+    }
+    for edge in distinct_edges(solid):
+        rays = [ray for ray in middles if _on_ray(edge, ray)]
+        if rays and all(abs(middles[rays[0]] - edge.at(np.array(0.5))) > SAME_POINT):
             continue
         mirrored = Edge(edge.start.conjugate(), edge.end.conjugate(), -edge.sweep)
         for pitch in turn * np.exp(2j * math.pi * np.arange(sector.count) / sector.count):
-            for start, end, sweep in [edge] if on_axis else [edge, mirrored]:
+            for start, end, sweep in [edge] if rays else [edge, mirrored]:
                 ends = start * pitch + shift, end * pitch + shift
                 yield Edge(*ends, sweep) if sweep >= 0 else Edge(ends[1], ends[0], -sweep)
 
@@ -83,14 +96,15 @@ def _labels(
         if region.material == Material.GAP:
             continue
         inside = patch.nodes[np.argmax(area * (patch.region == index)), 3:].mean()
-        ring = region.material in _ROUND_THE_MACHINE or region.outline[0].start == 0  # or the shaft
+        ring = _is_ring(region, sector)
         joined = any(_on_ray(edge, 0.0) for edge in region.outline) and not _halves_differ(region, machine)
         for pitch in range(1 if ring else sector.count):
             place = turn * cmath.exp(2j * math.pi * pitch / sector.count)
             halves = [(inside, region.magnetisation), (inside.conjugate(), region.magnetisation.conjugate())]
             for half, (point, direction) in enumerate(halves[:1] if joined else halves):
                 numbers = set(region.number) if joined else {region.number[half]}
-                sources = [pitch * (drawing.strips if is_rotor else 2) + number for number in numbers]
+                each = len(drawing.strips) if is_rotor else 2
+                sources = [(pitch * each + number) % (sector.count * each) for number in numbers]
                 north = direction * place * (-1) ** pitch
                 yield _Label(point * place + shift, region.material, sources, north, ROTOR_GROUP * is_rotor)
 
@@ -128,8 +142,8 @@ def femm_problem(
     ]
     edges = [edge for part in parts for edge in _edges(machine, *part)]
     labels = [label for part in parts for label in _labels(machine, drawing, *part)]
-    widest = -cmath.exp(1j * (cmath.phase(offset) + 1e-3))
-    labels.append(_Label(widest * (drawing.bore_radius - drawing.gap / 2), Material.GAP, [], 0j, 0))
+    widest = (1 if machine.has_outer_rotor else -1) * cmath.exp(1j * (cmath.phase(offset) + 1e-3))
+    labels.append(_Label(widest * (drawing.bore_radius + drawing.rotor_radius) / 2, Material.GAP, [], 0j, 0))
     fine, coarse = GAP_ELEMENT * drawing.gap * mesh_size, BODY_ELEMENT * drawing.outer_radius * mesh_size
 
     magnet, levels = machine.magnet, sorted(set(point.strengths.tolist()), reverse=True)

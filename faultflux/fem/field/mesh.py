@@ -1,7 +1,7 @@
 """The exactly symmetric 360° mesh: two half sectors, mirrored and turned.
 
-The stator (with the gap) and the rotor are separate pieces, each in its own frame, with slot 0 and pole 0
-centred on +x. They slide on each other at the rotor's surface, where both have the same equal segments.
+The stator and the rotor are separate pieces, each in its own frame, with slot 0 and pole 0
+centred on +x. They slide on each other along a circle in the gap, where both have the same equal segments.
 """
 
 import math
@@ -29,6 +29,7 @@ class Mesh:
     material: np.ndarray  # (elements,)
     source: np.ndarray  # (elements,) the coil side of copper, the strip of a magnet
     magnetisation: np.ndarray  # (elements,) complex unit vector, or 0
+    radial: np.ndarray  # (elements,) whether that turns with the angle
     stator_ring: np.ndarray  # nodes of the sliding circle, anticlockwise from +x
     rotor_ring: np.ndarray
 
@@ -61,9 +62,11 @@ class Mesh:
 
     def strip_loads(self) -> sparse.csr_array:
         """(strips, nodes): the load of a coercivity of 1 A/m."""
-        x, y = self.magnetisation.real[:, None], self.magnetisation.imag[:, None]
-        form = skfem.LinearForm(lambda v, _: x * v.grad[1] - y * v.grad[0])
-        return self._by_source(form, Material.MAGNET, self.drawing.strips * self.drawing.rotor.count)
+        x, y = np.asarray(self.basis.global_coordinates())
+        outward, north = np.exp(1j * np.arctan2(y, x)), self.magnetisation[:, None]
+        north = np.where(self.radial[:, None], outward * np.sign((north * outward.conj()).real), north)
+        form = skfem.LinearForm(lambda v, _: north.real * v.grad[1] - north.imag * v.grad[0])
+        return self._by_source(form, Material.MAGNET, len(self.drawing.strips) * self.drawing.rotor.count)
 
     def _by_source(self, form: skfem.LinearForm, material: Material, sources: int) -> sparse.csr_array:
         chosen = self.material == material
@@ -77,6 +80,7 @@ class _MeshPart(NamedTuple):
     material: np.ndarray
     source: np.ndarray
     magnetisation: np.ndarray
+    radial: np.ndarray
 
 
 def _replicate(drawing: Drawing, sector: Sector, size: float, sources_per_pitch: int) -> _MeshPart:
@@ -91,15 +95,16 @@ def _replicate(drawing: Drawing, sector: Sector, size: float, sources_per_pitch:
     return _MeshPart(
         np.multiply.outer(turn, np.vstack([patch.nodes, patch.nodes.conj()])).reshape(-1, 6),
         np.tile([region.material for region in regions], 2 * sector.count),
-        np.add.outer(sources_per_pitch * pitch, number).ravel(),
+        np.add.outer(sources_per_pitch * pitch, number).ravel() % (sources_per_pitch * sector.count),
         np.outer(turn * (-1.0) ** pitch, np.append(north, north.conj())).ravel(),
+        np.tile([region.radial for region in regions], 2 * sector.count),
     )
 
 
 def build_mesh(drawing: Drawing, size: float = 1.0) -> Mesh:
     """Mesh the whole cross-section. `size` scales every element: 0.5 halves them."""
     stator = _replicate(drawing, drawing.stator, size, 2)
-    rotor = _replicate(drawing, drawing.rotor, size, drawing.strips)
+    rotor = _replicate(drawing, drawing.rotor, size, len(drawing.strips))
     stator_points, stator_corners = merge_points(stator.nodes[:, :3])
     rotor_points, rotor_corners = merge_points(rotor.nodes[:, :3])
     corners = np.vstack([stator_corners, rotor_corners + len(stator_points)])
@@ -113,7 +118,7 @@ def build_mesh(drawing: Drawing, size: float = 1.0) -> Mesh:
     on_rotor[elements[len(stator_corners) :]] = True
 
     def ring(part: np.ndarray) -> np.ndarray:
-        nodes = np.flatnonzero(part & (abs(abs(points) - drawing.rotor_radius) < SAME_POINT))
+        nodes = np.flatnonzero(part & (abs(abs(points) - drawing.sliding_radius) < SAME_POINT))
         count = 2 * sliding_segments(drawing, size)
         return nodes[np.argsort(np.round(np.angle(points[nodes]) * count / (2 * math.pi)) % count)]
 

@@ -50,8 +50,11 @@ class FieldSolver:
             partial(SlidingJoint, mesh, self.pairs)
         )
         self._along_ring = ring_derivative(mesh)
-        self._follows = np.clip((drawing.bore_radius - abs(mesh.points)) / drawing.gap, 0, 1)
-        self._gap = np.flatnonzero(mesh.material == Material.GAP)
+        self._follows = np.clip(drawing.across_gap(mesh.points), 0, 1)
+        in_gap, on_rotor = mesh.material == Material.GAP, mesh.on_rotor[mesh.elements[:, 0]]
+        # Forces are taken on the stator's side of the sliding circle alone.
+        self._gap, self._rotor_gap = np.flatnonzero(in_gap & ~on_rotor), np.flatnonzero(in_gap & on_rotor)
+        self._ring_follows = float(drawing.across_gap(np.array(drawing.sliding_radius)))
         self._gap_nodes = mesh.elements[self._gap].ravel()
         self._gap_points, self._gap_follows = (
             x[mesh.elements[self._gap]] for x in (mesh.points, self._follows)
@@ -83,7 +86,15 @@ class FieldSolver:
         back = cmath.exp(-2j * math.pi * slots / len(self._stator_turns))
         moved = self._gap_points + self._gap_follows * (back * pose.offset)
         assembly.reshape(self.elements, self._reference, self._gap, moved)
-        self._motions = np.multiply.outer([back, 1j * back], self._gap_follows)
+        self._motions = np.multiply.outer([back, 1j * back], self._gap_follows / self._ring_follows)
+        self._ring_centre = (self._ring_follows - 1) * pose.offset  # from the rotor's
+        if len(self._rotor_gap):
+            nodes, unturned = (
+                self.mesh.elements[self._rotor_gap],
+                cmath.exp(-2j * math.pi * (rest + beyond) / ring),
+            )
+            moved = self.mesh.points[nodes] + self._follows[nodes] * (unturned * back * pose.offset)
+            assembly.reshape(self.elements, self._reference, self._rotor_gap, moved)
 
     def positions(self, pose: RotorPose) -> np.ndarray:
         """Where the nodes are in a pose."""
@@ -108,12 +119,13 @@ class FieldSolver:
             self, first, join.gather @ self._renumber(load), tolerance, factorised, fresh
         )
         pull = assembly.virtual_work(self.elements, self._potential, self._gap, self._motions)
-        pull_gradients = [np.bincount(self._gap_nodes, each.ravel(), len(self._potential)) for each in pull]
-        self._force_gradients = np.vstack([self._torque_gradient(), *pull_gradients])
+        x, y = (np.bincount(self._gap_nodes, each.ravel(), len(self._potential)) for each in pull)
+        torque = self._torque_gradient() + self._ring_centre.real * y - self._ring_centre.imag * x
+        self._force_gradients = np.vstack([torque, x, y])
         return self._potential[self._renumbered]
 
     def _torque_gradient(self) -> np.ndarray:
-        """Torque is Maxwell's stress on the rotor's surface, with the tangential field taken from the nodes'
+        """Torque is Maxwell's stress on the sliding circle, with the tangential field taken from the nodes'
         reactions. Its mean is the one that the flux linkages imply, so power balances on any mesh."""
         gap = assembly.Elements(*(array[self._gap] for array in self.elements))
         reaction = assembly.internal_load(gap, self.curve, self._potential)
@@ -127,7 +139,7 @@ class FieldSolver:
 
     @cached_property
     def _teeth(self) -> Teeth:
-        return Teeth(self.mesh, self._follows)
+        return Teeth(self.mesh, self._follows / self._ring_follows)
 
     def flux_density(self) -> np.ndarray:
         """(elements, 3) in T, at the quadrature points."""
@@ -141,7 +153,7 @@ class FieldSolver:
 
         The rows are what the first `ports` loads link, any tooth loads, and the `forces`. The tangent is
         symmetric, so without tooth loads one back-substitution for each row is enough. No load may
-        touch the sliding circle.
+        touch the stator's side of the sliding circle.
         """
         join, count = self._join, loads.shape[0] if tooth_loads else ports
         nodes, end = self._renumbered[loads.indices], loads.indptr[count]

@@ -24,10 +24,12 @@ class SectorMesh(NamedTuple):
 
 
 def sliding_segments(drawing: Drawing, size: float) -> int:
-    """Equal segments on the rotor's surface: a whole number in every half sector of both parts."""
+    """Equal segments on the sliding circle: a whole number in every half sector of both parts."""
     least = math.lcm(2 * drawing.stator.count, 2 * drawing.rotor.count)
-    usual = max(1, math.ceil(2 * math.pi * drawing.rotor_radius / (GAP_ELEMENT * drawing.gap) / least - 0.2))
-    under_chords = math.pi * math.sqrt(drawing.rotor_radius / drawing.bridge)  # they cut half of a bridge
+    usual = max(
+        1, math.ceil(2 * math.pi * drawing.sliding_radius / (GAP_ELEMENT * drawing.gap) / least - 0.2)
+    )
+    under_chords = math.pi * math.sqrt(drawing.sliding_radius / drawing.skin)  # they cut half of it
     return least * max(math.ceil(under_chords / least), round(usual / size))
 
 
@@ -35,12 +37,12 @@ class _SizeField:
     def __init__(self, drawing: Drawing, sector: Sector, size: float) -> None:
         self.drawing, self.size = drawing, size
         self.segments = sliding_segments(drawing, size)
-        self.segment = 2 * math.pi * drawing.rotor_radius / self.segments
+        self.segment = 2 * math.pi * drawing.sliding_radius / self.segments
         self.details = sector.details
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         drawing = self.drawing
-        from_gap = np.maximum(abs(abs(points) - drawing.rotor_radius - drawing.gap / 2) - drawing.gap / 2, 0)
+        from_gap = np.maximum(abs(drawing.across_gap(points) - 0.5) - 0.5, 0) * drawing.gap
         at_gap = min(GAP_ELEMENT * drawing.gap, 2 * self.segment / self.size)
         wanted = np.minimum(at_gap + GROWTH * from_gap, LARGEST_ELEMENT * drawing.outer_radius)
         for point, local in self.details:
@@ -48,8 +50,8 @@ class _SizeField:
         return wanted * self.size
 
     def slides(self, edge: Edge) -> bool:
-        """Whether it lies on the rotor's surface, whose segments are fixed."""
-        return bool(edge.sweep) and abs(abs(edge.start) - self.drawing.rotor_radius) < SAME_POINT
+        """Whether it lies on the sliding circle, whose segments are fixed."""
+        return bool(edge.sweep) and abs(abs(edge.start) - self.drawing.sliding_radius) < SAME_POINT
 
     def divide(self, edge: Edge) -> np.ndarray:
         """Where the edge's nodes lie, as shares of its length."""
@@ -131,7 +133,7 @@ def _fill(borders: np.ndarray, drawing: Drawing, sector: Sector, sizes: _SizeFie
     for index in np.ndindex(middles.shape):
         pair = tuple(sorted(triangles[index[0], LOCAL_EDGES[index[1]]].tolist()))
         radii = abs(ends[index])
-        if radii.min() > drawing.rotor_radius - SAME_POINT and radii.max() < drawing.bore_radius + SAME_POINT:
+        if abs(drawing.across_gap(radii) - 0.5).max() < 0.5 + SAME_POINT / drawing.gap:
             middles[index] *= radii.mean() / abs(middles[index])  # straight in polar coordinates
         middles[index] = on_border.get(pair, middles[index])
     return np.hstack([points[triangles], middles])
@@ -155,7 +157,9 @@ def _inside_gap(drawing: Drawing, sector: Sector, sizes: _SizeField) -> np.ndarr
     """Rows of points that give a refined gap more than one layer of elements."""
     if all(region.material != Material.GAP for region in sector.regions):
         return np.array([], complex)
-    radii = np.linspace(drawing.rotor_radius, drawing.bore_radius, max(1, round(1 / sizes.size)) + 1)[1:-1]
+    surface = drawing.rotor_radius if sector is drawing.rotor else drawing.bore_radius
+    layers = max(1, round(abs(surface - drawing.sliding_radius) / drawing.gap / sizes.size))
+    radii = np.linspace(drawing.sliding_radius, surface, layers + 1)[1:-1]
     angles = (np.arange(sizes.segments // (2 * sector.count)) + 0.5) * 2 * math.pi / sizes.segments
     return np.outer(radii, np.exp(1j * angles)).ravel()
 

@@ -41,6 +41,7 @@ class Region(NamedTuple):
     outline: tuple[Edge, ...]
     number: tuple[int, int] = (0, 0)  # of a coil side in its slot or a strip in its pole: here, and mirrored
     magnetisation: complex = 0j  # unit vector, in a north pole
+    radial: bool = False  # then `magnetisation` holds at its middle, and turns with the angle
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         corners = np.concatenate(
@@ -77,25 +78,84 @@ class Sector:
         )
 
 
+class Strip(NamedTuple):
+    """A piece of magnet that can be weakened by itself."""
+
+    magnet: int  # of those in its pole, from 0
+    quarter: int  # of that magnet's length, from its outer end
+
+
+class RotorShape(NamedTuple):
+    sector: Sector
+    strips: tuple[Strip, ...]  # of one pole, by their numbers
+    sliding_radius: float  # m: its surface if that is one plain circle, or else the middle of the gap
+    skin: float  # m, the least steel or air under the sliding circle
+
+
 @dataclass(frozen=True)
 class Drawing:
-    stator: Sector  # with the gap
+    """Radii are in m. The stator has the gap as far as the sliding circle, and the rotor any rest of it."""
+
+    stator: Sector
     rotor: Sector
-    rotor_radius: float  # m
-    bore_radius: float  # m
-    outer_radius: float  # m
-    bridge: float  # m, the least steel under the rotor's surface
-    strips: int  # pieces of magnet in one pole, numbered anticlockwise
+    strips: tuple[Strip, ...]
+    sliding_radius: float
+    skin: float
+    rotor_radius: float  # at the gap
+    bore_radius: float  # the stator's, at the gap
+    stator_back: float  # away from the gap
+    rotor_back: float
 
     @property
     def gap(self) -> float:
-        return self.bore_radius - self.rotor_radius
+        return abs(self.bore_radius - self.rotor_radius)
+
+    @property
+    def outer_radius(self) -> float:
+        return max(self.stator_back, self.rotor_back)
+
+    @property
+    def magnets_in_pole(self) -> int:
+        return 1 + max(strip.magnet for strip in self.strips)
+
+    def across_gap(self, points: np.ndarray) -> np.ndarray:
+        """0 at the stator's surface, and 1 at the rotor's."""
+        return (self.bore_radius - abs(points)) / (self.bore_radius - self.rotor_radius)
 
 
 def require(holds: bool, key: str, cause: str) -> None:
     """Refuse a shape that cannot be drawn, by the machine's key that is to blame."""
     if not holds:
         raise ValueError(f"{key}: {cause}")
+
+
+def given[Value](value: Value | None, key: str) -> Value:
+    """A key that this shape needs."""
+    if value is None:
+        raise ValueError(f"{key}: is required")
+    return value
+
+
+def ring_piece(first: float, second: float, *angles: float) -> tuple[Edge, ...]:
+    """Between two radii, from the first of these angles (rad) to the last. Its arcs have a corner at each."""
+    turns = [cmath.exp(1j * angle) for angle in angles]
+    there, back = ([radius * turn for turn in way] for radius, way in ((first, turns), (second, turns[::-1])))
+    return outline(
+        *((point, 0j) for point in there[:-1]), there[-1], *((point, 0j) for point in back[:-1]), back[-1]
+    )
+
+
+def disc(radius: float, *angles: float) -> Region:
+    """The air of a shaft or hub, from the first of these angles (rad) to the last."""
+    *starts, end = (radius * cmath.exp(1j * angle) for angle in angles)
+    return Region(Material.AIR, outline(0j, *((point, 0j) for point in starts), end))
+
+
+def gap_layer(surface: float, sliding: float, *angles: float) -> Region:
+    """The rotor's share of the gap. Its surface has a corner at each of these angles (rad)."""
+    *starts, end = (surface * cmath.exp(1j * angle) for angle in angles)
+    arcs = [(point, 0j) for point in starts]
+    return Region(Material.GAP, outline(*arcs, end, (sliding / surface * end, 0j), sliding))
 
 
 def outline(*corners: complex | tuple[complex, complex]) -> tuple[Edge, ...]:

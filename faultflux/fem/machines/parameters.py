@@ -1,11 +1,13 @@
 """The parameters of a machine, as in its TOML file. Lengths are in mm; docs/machines.md has the drawing."""
 
 import math
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from faultflux.config import Count, NonNegative, Number, Positive, Record, one_of
+from faultflux.config import Count, NonNegative, Number, Positive, Record, lower_keys, one_of
+from faultflux.fem.machines.grades import magnet_of, steel_of
 from faultflux.units import MM
 
 SHORTEST = 0.01  # mm
@@ -32,28 +34,39 @@ class Slot(Record):
     wedge_depth: LengthOrZero = Field(
         default=0.0, description="mm, over which the opening widens to the body; 0 is a flat shoulder"
     )
-    top_width: Length = Field(description="mm, of the body, which the conductors fill, on the gap's side")
-    bottom_width: Length
+    top_width: Length | None = Field(
+        default=None, description="mm, of the body, which the conductors fill, on the gap's side"
+    )
+    bottom_width: Length | None = None
+    tooth_width: Length | None = Field(
+        default=None, description="mm, of parallel teeth; in place of those two"
+    )
     depth: Length = Field(description="mm, of the body, its round bottom included")
     bottom: Annotated[Literal["round", "flat"], one_of("round", "flat")] = "flat"
 
 
 class Stator(Record):
     slots: Annotated[Count, Field(ge=3, le=144)]
-    outer_radius: Length
-    bore_radius: Length
+    outer_radius: Length | None = None
+    inner_radius: Length | None = Field(default=None, description="mm, in its place inside an outer rotor")
+    bore_radius: Length = Field(description="mm, at the air gap")
     slot: Slot
 
 
 class Rotor(Record):
     poles: Annotated[Count, Field(ge=2, le=64, multiple_of=2)]
     air_gap: Length
-    inner_radius: Length = Field(description="mm, the shaft inside it is not magnetic")
-    bridge: Length = Field(description="mm, steel between a barrier and the rotor's surface")
-    web: Length = Field(description="mm, steel between the barriers of two poles")
+    inner_radius: Length | None = Field(default=None, description="mm, the shaft inside it is not magnetic")
+    outer_radius: Length | None = Field(default=None, description="mm, in its place for an outer rotor")
+    bridge: Length | None = Field(
+        default=None, description="mm, steel between a barrier and the rotor's surface"
+    )
+    web: Length | None = Field(default=None, description="mm, steel between the barriers of two poles")
 
 
-class Magnet(Record):
+class MagnetLayer(Record):
+    """A pole's buried magnets at one depth."""
+
     shape: Annotated[Literal["v", "flat"], one_of("v", "flat")] = "v"
     length: Length = Field(description="mm, of one magnet, across its magnetisation")
     thickness: Length
@@ -67,15 +80,71 @@ class Magnet(Record):
     stop: LengthOrZero = Field(
         default=0.0, description="mm, height of the steel steps that hold a magnet's ends"
     )
+
+
+SHAPES = ("v", "flat", "spoke", "surface", "inset")
+WORKING_TEMPERATURE = 80.0  # °C
+
+
+class Magnet(Record):
+    shape: Annotated[Literal["v", "flat", "spoke", "surface", "inset"], one_of(*SHAPES)] = "v"
+    length: Length | None = Field(
+        default=None, description="mm, of one buried magnet, across its magnetisation"
+    )
+    thickness: Length
+    depth: Length | None = Field(
+        default=None,
+        description="mm, from the rotor's surface to the apex of a V, a flat magnet or a spoke",
+    )
+    v_angle: Number = Field(
+        default=150.0, ge=40, le=178, description="degrees between the two magnets of a V"
+    )
+    centre_bridge: LengthOrZero = Field(default=0.0, description="mm, steel between the two magnets of a V")
+    stop: LengthOrZero = Field(
+        default=0.0, description="mm, height of the steel steps that hold a magnet's ends"
+    )
+    layers: tuple[MagnetLayer, ...] | None = Field(
+        default=None, max_length=3, description="further V or flat ones"
+    )
+    arc: Positive | None = Field(
+        default=None, description="mechanical degrees that a surface or inset magnet spans"
+    )
+    magnetisation: Annotated[Literal["radial", "parallel"], one_of("radial", "parallel")] | None = Field(
+        default=None, description="of a surface or inset magnet; left out: radial"
+    )
     remanence: Number = Field(default=1.2, gt=0, le=2, description="T, at the working temperature")
     permeability: Number = Field(default=1.05, ge=1, le=10, description="relative, on the recoil line")
     temperature_coefficient: Number = Field(
         default=-0.0012, ge=-0.003, le=0, description="of the remanence, 1/K"
     )
+    grade: str | None = Field(
+        default=None, exclude=True, description="such as N42SH, in place of those three"
+    )
+    temperature: Number | None = Field(
+        default=None, ge=-60, le=300, exclude=True, description="°C at which the grade works; left out: 80"
+    )
 
-    @property
-    def per_pole(self) -> int:
-        return 2 if self.shape == "v" else 1
+    @model_validator(mode="before")
+    @classmethod
+    def _of_grade(cls, table: Any) -> Any:
+        if not isinstance(table, Mapping):
+            return table
+        table = lower_keys(table)
+        warmth = table.get("temperature", WORKING_TEMPERATURE)
+        if table.get("grade") is None:
+            if table.get("temperature") is not None:
+                raise ValueError(
+                    "temperature: is for a grade; otherwise give the remanence at that temperature"
+                )
+            return table
+        is_usable = isinstance(warmth, int | float) and -60 <= warmth <= 300  # or its own check refuses it
+        return _with_grade(table, magnet_of(table["grade"], warmth if is_usable else WORKING_TEMPERATURE))
+
+
+def _with_grade(table: dict[str, Any], of_grade: dict[str, Any]) -> dict[str, Any]:
+    if twice := sorted(table.keys() & of_grade.keys()):
+        raise ValueError(f"{twice[0]}: the grade sets it; give one or the other")
+    return table | of_grade
 
 
 class Winding(Record):
@@ -99,6 +168,15 @@ class Steel(Record):
     b: tuple[Number, ...] = Field(
         default=(0, 0.25, 0.55, 0.8, 1.0, 1.2, 1.31, 1.41, 1.5, 1.6, 1.7, 1.8, 1.9, 2.0), description="T"
     )
+
+    grade: str | None = Field(default=None, exclude=True, description="such as M270-35A, in place of a table")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_grade(cls, table: Any) -> Any:
+        if isinstance(table, Mapping) and (grade := lower_keys(table).get("grade")) is not None:
+            return _with_grade(lower_keys(table), steel_of(grade))
+        return table
 
     @model_validator(mode="after")
     def _rising(self) -> Self:
@@ -125,7 +203,7 @@ class Rating(Record):
 
 
 class Machine(Record):
-    """An interior permanent-magnet machine. Its attributes are the keys and tables of its TOML file."""
+    """A permanent-magnet machine. Its attributes are the keys and tables of its TOML file."""
 
     name: str = "machine"
     stack_length: Length
@@ -146,6 +224,10 @@ class Machine(Record):
     @property
     def pole_pairs(self) -> int:
         return self.rotor.poles // 2
+
+    @property
+    def has_outer_rotor(self) -> bool:
+        return self.rotor.outer_radius is not None
 
     @property
     def rated_phase_current(self) -> float:

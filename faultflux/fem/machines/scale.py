@@ -22,7 +22,9 @@ BELIEVABLE = (
     ("stator.slot.wedge_depth", THIN),
     ("stator.slot.top_width", BULKY),
     ("stator.slot.bottom_width", BULKY),
+    ("stator.slot.tooth_width", BULKY),
     ("stator.slot.depth", BULKY),
+    ("stator.inner_radius", BULKY),
     ("rotor.air_gap", THIN),
     ("rotor.inner_radius", BULKY),
     ("rotor.bridge", THIN),
@@ -35,10 +37,14 @@ BELIEVABLE = (
 )
 
 
-def refuse_metres(machine: Machine) -> None:
-    outer = machine.stator.outer_radius
+def refuse_metres(machine: Machine, outer: float) -> None:
+    """`outer` is its outer radius in mm."""
     smallest = max(SMALLEST_STATOR, machine.stator.bore_radius / 100)
-    require(outer >= smallest, "stator.outer_radius", in_metres(outer))
+    require(
+        outer >= smallest,
+        f"{'rotor' if machine.has_outer_rotor else 'stator'}.outer_radius",
+        in_metres(outer),
+    )
     for key, (share, most) in BELIEVABLE:
-        length = attrgetter(key)(machine)
+        length = attrgetter(key)(machine) or 0.0
         require(not 0 < length < min(share * outer * MM, most), key, in_metres(length))

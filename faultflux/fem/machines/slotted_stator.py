@@ -1,50 +1,58 @@
-"""The shape of a stator with semi-closed or open slots, whose bottom is flat or round."""
+"""The shape of a stator with semi-closed or open slots, whose bottom is flat or round. It may be inside."""
 
 import cmath
 import math
 
-from faultflux.fem.machines.drawing import THINNEST, Material, Region, Sector, ThinPart, outline, require
-from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.drawing import (
+    THINNEST,
+    Material,
+    Region,
+    Sector,
+    ThinPart,
+    disc,
+    given,
+    outline,
+    require,
+)
+from faultflux.fem.machines.parameters import Machine, Slot
 from faultflux.fem.machines.winding import coil_pitch
 from faultflux.units import MM
 
 
-def slotted_stator(machine: Machine, rotor_radius: float) -> Sector:
-    """Half a slot pitch, with the gap down to `rotor_radius` (m)."""
-    stator, slot = machine.stator, machine.stator.slot
-    bore, outer = stator.bore_radius * MM, stator.outer_radius * MM
-    tooth_axis = cmath.exp(1j * math.pi / stator.slots)
-    mouth, top, bottom = (width * MM / 2 for width in (slot.opening_width, slot.top_width, slot.bottom_width))
+def slotted_stator(machine: Machine, sliding_radius: float, back_radius: float) -> Sector:
+    """Half a slot pitch, from the gap's sliding circle to the back of the yoke (m)."""
+    stator, slot, bore = machine.stator, machine.stator.slot, machine.stator.bore_radius * MM
+    away = math.copysign(1, back_radius - bore)  # from the gap, along the slot
+    tooth_axis, mouth = cmath.exp(1j * math.pi / stator.slots), slot.opening_width * MM / 2
     require(mouth < bore * tooth_axis.imag - THINNEST, "stator.slot.opening_width", "fills the slot pitch")
+    tip = complex(math.sqrt(bore**2 - mouth**2), mouth)
+    neck = tip + away * slot.opening_depth * MM
+    start, floor, top, bottom = _body(machine, away)
     require(mouth <= top, "stator.slot.opening_width", "is more than top_width")
     rounding = bottom if slot.bottom == "round" else 0.0
     require(slot.depth * MM > rounding + THINNEST, "stator.slot.depth", "is less than its round bottom")
-
-    tip = complex(math.sqrt(bore**2 - mouth**2), mouth)
-    neck = tip + slot.opening_depth * MM
-    shoulder = complex(neck.real + slot.wedge_depth * MM, top)
+    shoulder, widest = complex(start, top), complex(floor - away * rounding, bottom)
     require(
-        shoulder.real > bore + THINNEST,
+        away < 0 or start > bore + THINNEST,
         "stator.slot.opening_depth",
         f"so wide a mouth needs more than {(bore + THINNEST - tip.real) / MM:.3g} mm with wedge_depth, "
         "or the conductors reach into the bore",
     )
-    floor = shoulder.real + slot.depth * MM
-    widest = complex(floor - rounding, bottom)
+    require(away > 0 or abs(shoulder) < bore - THINNEST, "stator.slot.top_width", "cuts the tooth's tip")
     for key, corner in (("top_width", shoulder), ("bottom_width", widest)):
         half_tooth = -(corner / tooth_axis).imag
         if key == "bottom_width" and rounding:
             half_tooth = corner.real * tooth_axis.imag - rounding
         require(half_tooth > THINNEST, f"stator.slot.{key}", "leaves no tooth between two slots")
     require(
-        max(floor, abs(widest), abs(shoulder)) < outer - THINNEST,
+        min(away * (back_radius - each) for each in (floor, abs(widest), abs(shoulder))) > THINNEST,
         "stator.slot.depth",
-        "the slot reaches stator.outer_radius and leaves no yoke",
+        f"the slot reaches stator.{'outer' if away > 0 else 'inner'}_radius and leaves no yoke",
     )
 
     back = [(widest, complex(widest.real)) if rounding else widest, floor]
     if machine.winding.layers == 2 and coil_pitch(machine) > 1:  # one layer above the other, of equal area
-        straight = widest.real - shoulder.real
+        straight = abs(widest.real - shoulder.real)
         half_area = (straight * (top + bottom) / 2 + math.pi * rounding**2 / 4) / 2
         half_area = min(half_area, straight * (top + bottom) / 2)  # the layers meet before the round bottom
         width = math.sqrt(top**2 + 2 * half_area * (bottom - top) / straight)
@@ -59,21 +67,56 @@ def slotted_stator(machine: Machine, rotor_radius: float) -> Sector:
         opening = outline((bore, 0j), tip, neck, shoulder, shoulder.real)
     else:
         opening = outline((bore, 0j), tip, neck, neck.real)
-    gap = outline((rotor_radius, 0j), rotor_radius * tooth_axis, (bore * tooth_axis, 0j), (tip, 0j), bore)
-    steel = outline((bore, 0j), (tip, 0j), bore * tooth_axis, (outer * tooth_axis, 0j), outer)
+    gap = outline((sliding_radius, 0j), sliding_radius * tooth_axis, (bore * tooth_axis, 0j), (tip, 0j), bore)
+    steel = outline((bore, 0j), (tip, 0j), bore * tooth_axis, (back_radius * tooth_axis, 0j), back_radius)
     regions = (
         Region(Material.STEEL, steel),
         Region(Material.GAP, gap),
         Region(Material.AIR, opening),
         *copper,
+        *[disc(back_radius, 0, math.pi / stator.slots)] * (away < 0),
     )
-    tip_size = min(bore - rotor_radius, 2 * mouth) * 1.5
-    details = (tip, tip_size), (neck, 2 * max(tip_size, neck.real - tip.real))
+    tip_size = min(machine.rotor.air_gap * MM, 2 * mouth) * 1.5
+    details = (tip, tip_size), (neck, 2 * max(tip_size, slot.opening_depth * MM))
     thin_parts = [
-        ThinPart("rotor.air_gap", "the air gap", rotor_radius),
+        ThinPart("rotor.air_gap", "the air gap", sliding_radius),
         ThinPart("stator.slot.opening_depth", "the tooth's tip", bore),
-        ThinPart("stator.slot.depth", "the yoke", outer),
+        ThinPart("stator.slot.depth", "the yoke", back_radius),
     ]
     if rounding:
         thin_parts.append(ThinPart("stator.slot.bottom_width", "the slot's bottom", rounding, widest.real))
     return Sector(stator.slots, regions, details, tuple(thin_parts))
+
+
+def slot_aspect(machine: Machine) -> float:
+    """The depth of a slot's body over its mean width."""
+    *_, top, bottom = _body(machine, -1 if machine.has_outer_rotor else 1)
+    return machine.stator.slot.depth * MM / (top + bottom)
+
+
+def _body(machine: Machine, away: float) -> tuple[float, float, float, float]:
+    """How far a slot's body starts and ends from the machine's axis, and its half widths there. All in m."""
+    stator, slot = machine.stator, machine.stator.slot
+    mouth = math.sqrt(stator.bore_radius**2 - slot.opening_width**2 / 4)
+    start = (mouth + away * (slot.opening_depth + slot.wedge_depth)) * MM
+    floor = start + away * slot.depth * MM
+    return start, floor, *_half_widths(slot, cmath.exp(1j * math.pi / stator.slots), start, floor)
+
+
+def _half_widths(slot: Slot, tooth_axis: complex, start: float, floor: float) -> tuple[float, float]:
+    if slot.tooth_width is None:
+        top, bottom = (
+            given(getattr(slot, key), f"stator.slot.{key}") for key in ("top_width", "bottom_width")
+        )
+        return top * MM / 2, bottom * MM / 2
+    require(
+        not (slot.top_width or slot.bottom_width),
+        "stator.slot.tooth_width",
+        "stands in place of top_width and bottom_width",
+    )
+    sine, half_tooth = tooth_axis.imag, slot.tooth_width * MM / 2
+    top, bottom = ((each * sine - half_tooth) / tooth_axis.real for each in (start, floor))
+    if slot.bottom == "round":  # a circle that touches the tooth's side
+        bottom = (floor * sine - half_tooth) / (1 + math.copysign(sine, floor - start))
+    require(min(top, bottom) > THINNEST, "stator.slot.tooth_width", "leaves no slot between two teeth")
+    return top, bottom

@@ -16,7 +16,7 @@ from faultflux.cache import Arrays, cached, digest, entry_path, share_work
 from faultflux.code_digest import code_digest
 from faultflux.fem.backends import field_model
 from faultflux.fem.field.model import VALUE, FieldPoint, Numerics, Sources
-from faultflux.fem.machines.geometry import strip_count
+from faultflux.fem.machines.geometry import magnet_of_strips, strip_count
 from faultflux.fem.machines.parameters import Machine
 from faultflux.fem.machines.winding import circulating_loops, lay_out
 from faultflux.fem.maps import offsets
@@ -106,13 +106,15 @@ class FluxMap:
 
     @cached_property
     def sources(self) -> Sources:
-        layout, poles = lay_out(self.machine), self.machine.rotor.poles
+        layout = lay_out(self.machine)
         ports = layout.conductors if self.contents.coils else layout.in_branch @ layout.conductors
-        strips = strip_count(self.machine)
-        pieces = strips if self.contents.strips else poles * self.machine.magnet.per_pole
+        piece = (
+            np.arange(strip_count(self.machine)) if self.contents.strips else magnet_of_strips(self.machine)
+        )
+        pieces = piece.max() + 1
         return Sources(
             np.vstack([ports, layout.teeth]) if self.contents.teeth else ports,
-            np.repeat(np.eye(pieces), strips // pieces, axis=1)[: pieces * self.contents.magnets],
+            np.eye(pieces)[:, piece][: pieces * self.contents.magnets],
             3 * self.machine.stator.slots * self.contents.tooth_loads,
         )
 
