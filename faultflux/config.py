@@ -112,6 +112,13 @@ def plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def rounded(value: Any, digits: int = 5) -> Any:
+    """A table whose numbers have no more significant digits than a person reads."""
+    if isinstance(value, Mapping):
+        return {key: rounded(inner, digits) for key, inner in value.items()}
+    return float(f"{value:.{digits}g}") if isinstance(value, float) else value
+
+
 def builtin_names(kind: str) -> list[str]:
     return sorted(path.stem for path in BUILTINS[kind].glob("*.toml"))
 

@@ -8,6 +8,7 @@ from faultflux.argument_types import checked_arguments
 from faultflux.config import blaming, find_toml, read_toml
 from faultflux.fem.machines.geometry import draw
 from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.slices import axial_slices
 from faultflux.fem.machines.winding import lay_out
 
 MachineLike = str | Path | Mapping[str, Any] | Machine
@@ -43,6 +44,7 @@ def load_machine(machine: MachineLike, relative_to: Path = Path()) -> Machine:
         checked = machine if isinstance(machine, Machine) else Machine.model_validate(machine)
         lay_out(checked)
         draw(checked)
+        axial_slices(checked)
     return checked
 
 

@@ -45,12 +45,18 @@ class Slot(Record):
     bottom: Annotated[Literal["round", "flat"], one_of("round", "flat")] = "flat"
 
 
+Skew = Annotated[Number, Field(ge=-180, le=180, description="mechanical degrees along the stack")]
+SkewSteps = Annotated[Count, Field(ge=2, le=16, description="stacks, skew / skew_steps apart")]
+
+
 class Stator(Record):
     slots: Annotated[Count, Field(ge=3, le=144)]
     outer_radius: Length | None = None
     inner_radius: Length | None = Field(default=None, description="mm, in its place inside an outer rotor")
     bore_radius: Length = Field(description="mm, at the air gap")
     slot: Slot
+    skew: Skew | None = None
+    skew_steps: SkewSteps | None = None
 
 
 class Rotor(Record):
@@ -62,6 +68,8 @@ class Rotor(Record):
         default=None, description="mm, steel between a barrier and the rotor's surface"
     )
     web: Length | None = Field(default=None, description="mm, steel between the barriers of two poles")
+    skew: Skew | None = None
+    skew_steps: SkewSteps | None = None
 
 
 class MagnetLayer(Record):
