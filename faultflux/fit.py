@@ -94,9 +94,8 @@ def _assumptions(best: Tried, errors: dict[str, float]) -> list[str]:
         f"Assumed: magnets of {REMANENCE} T, {_MAGNETS[sketch.shape]}, which gives the sheet's lq / ld.",
         f"Assumed: a star of {coils}, in two layers and all in series, without skew.",
         f"Assumed: a bore of {2 * sketch.bore:.0f} mm, a stack of {sketch.length:.0f} mm and an air gap of "
-        f"{sketch.gap * sketch.bore:.2f} mm. The rated current is then {sketch.loading / 1e3:.0f} A for each mm "
-        "round the bore.",
-        f"Assumed: {sketch.end_inductance / sketch.sheet.ld:.0%} of ld lies in the end windings.",
+        f"{sketch.gap * sketch.bore:.2f} mm, with {sketch.loading / 1e3:.0f} A for each mm round the bore.",
+        f"Assumed: {100 * sketch.end_share:.0f} % of ld lies in the end windings.",
     ]
 
 
@@ -105,8 +104,8 @@ def _on_slots(best: Tried) -> list[str]:
     if sheet.slots:
         return []
     notes = [
-        f"Assumed: {best.sketch.slots} slots. The count decides at which orders of the rotation a fault shows. "
-        "To tell, count the teeth, or turn the shaft slowly with the leads open and count the detents in a turn."
+        f"Assumed: {best.sketch.slots} slots. The count decides which faults show, and at which orders. "
+        "To tell, count the teeth, or the detents in one turn of the shaft with the leads open."
     ]
     for slots in likely_slots(sheet):
         machine = Machine.model_validate(best.sketch._replace(slots=slots).table())

@@ -7,7 +7,7 @@ and to bring the current along the bore near what such a motor usually carries.
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ CLOSE = 0.02  # the error in L_q / L_d at which a search ends
 GAPS = 0.009, 0.04  # of the bore's radius
 GAP_EXPONENT = 0.5  # about how the current along the bore grows with the gap, at the same data sheet
 SLENDERNESS = 1.8  # the stack's length over the bore's radius
-MOST_END_SHARE = 0.3  # of L_d
+END_SHARES = 0.02, 0.3  # of L_d
 MOST_TRIES = 5
 
 
@@ -87,12 +87,16 @@ def _tried(sketch: Sketch) -> Tried:
     return Tried(sketch, sheet_of(load_machine(sketch.table())))
 
 
-def _rescaled(tried: Tried) -> Sketch:
+def _rescaled(tried: Tried, rewound: bool = True) -> Sketch:
     """With the turns, length and radius that meet the back-EMF and the mean inductance."""
-    sketch, (emf, *axes) = tried.sketch, tried.errors
-    flux, inductance = math.exp(-emf), math.exp(-np.mean(axes))  # the factors that are wanted
-    slender = SLENDERNESS * sketch.bore / sketch.length
-    turns = max(1, round(sketch.turns * (inductance**2 / flux / slender) ** (1 / 3)))
+    sketch, turns = tried.sketch, tried.sketch.turns
+    wanted, found = (
+        math.sqrt(each.ld * each.lq) - sketch.end_inductance for each in (sketch.sheet, tried.found)
+    )
+    flux, inductance = sketch.sheet.back_emf / tried.found.back_emf, wanted / found  # the factors needed
+    if rewound:
+        too_short = SLENDERNESS * sketch.bore / sketch.length
+        turns = max(1, round(turns * (inductance**2 / flux / too_short) ** (1 / 3)))
     gain = turns / sketch.turns
     return sketch._replace(
         turns=turns, length=sketch.length * inductance / gain**2, bore=sketch.bore * flux * gain / inductance
@@ -103,15 +107,14 @@ def _fit_shape(first: Sketch) -> Tried:
     sketch = _rescaled(_tried(first))
     gap = sketch.gap * (_usual_loading(first.sheet) / sketch.loading) ** (1 / GAP_EXPONENT)
     tried = _tried(sketch._replace(gap=float(np.clip(gap, *GAPS))))
+    tried = _closest(_tried(_rescaled(tried)), "saliency", 0.0, 1.0)
     if first.shape != "surface":
-        tried = _closest(tried, "saliency", 0.0, 1.0)
-        tried = _closest(tried, "gap", GAPS[1], GAPS[0])
-        most = MOST_END_SHARE * first.sheet.ld / _rescaled(tried).end_inductance
-        tried = _closest(tried, "end_share", max(most, 1.0), 0.3)
+        tried = _closest(tried, "end_share", *END_SHARES[::-1])
+        tried = _closest(tried, "gap", *GAPS[::-1])
     for _ in range(MOST_TRIES):
         if max(abs(tried.errors[0]), abs(tried.errors[1:].mean())) < 0.003:
             break
-        tried = _tried(_rescaled(tried))
+        tried = _tried(_rescaled(tried, rewound=False))
     return tried
 
 
@@ -119,13 +122,17 @@ def _closest(tried: Tried, key: str, least_salient: float, most_salient: float) 
     """Move one proportion toward an end of its range until L_q / L_d is met, by false position."""
     if abs(tried.saliency_error) < CLOSE:
         return tried
+
+    def moved(to: Any) -> Tried:
+        return _tried(_rescaled(tried)._replace(**{key: to}))
+
     end = least_salient if tried.saliency_error > 0 else most_salient
-    other, tried = tried, _tried(_rescaled(tried)._replace(**{key: end}))
+    other, tried = tried, moved(end)
     for _ in range(MOST_TRIES):
         if abs(tried.saliency_error) < CLOSE or tried.saliency_error * other.saliency_error > 0:
             break
         share = tried.saliency_error / (tried.saliency_error - other.saliency_error)
         value = (1 - share) * getattr(tried.sketch, key) + share * getattr(other.sketch, key)
-        between = _tried(_rescaled(tried)._replace(**{key: value}))
+        between = moved(value)
         other, tried = (other if between.saliency_error * tried.saliency_error > 0 else tried), between
     return tried

@@ -44,7 +44,7 @@ def refuse_implausible(sheet: Sheet) -> None:
     torque = 0.75 * sheet.poles * sheet.magnet_flux * sheet.rated_current
     if not 0.55 < rating.torque / torque < 2.5:
         raise ValueError(
-            f"back_emf: with rating.current it gives {torque:.3g} N·m, but rating.torque is {rating.torque:g}; "
+            f"back_emf: with rating.current it gives {torque:.3g} N·m, not the rated {rating.torque:g}; "
             "give V rms between lines at 1000 rpm, and A rms"
         )
     for key in ("ld", "lq"):

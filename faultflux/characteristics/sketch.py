@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from faultflux.characteristics.sheet import Sheet
-from faultflux.units import MM, MU_0
+from faultflux.units import MM
 
 REMANENCE = 1.2  # T
 SHAPES = ("surface", "flat", "inset", "v")  # of the magnets, in the order in which they are tried
@@ -19,7 +19,7 @@ class Sketch(NamedTuple):
     turns: int
     gap: float = 0.02  # of the bore's radius
     saliency: float = 0.5  # from 0 to 1, the least to the most that this shape gives
-    end_share: float = 1.0  # of the usual end inductance
+    end_share: float = 0.06  # of L_d, that lies in the end windings
 
     @property
     def slot_pitch(self) -> float:
@@ -40,10 +40,8 @@ class Sketch(NamedTuple):
 
     @property
     def end_inductance(self) -> float:
-        """H. Each coil has two ends, a little longer than its pitch, whose permeance is about 0.2."""
-        end = 1.4 * self.coil_pitch * self.slot_pitch * MM
-        sharing = max(1.0, self.slots / self.sheet.poles / 3)  # the coils of a group link each other's ends
-        return self.end_share * self.slots / 3 * self.turns**2 * 2 * MU_0 * 0.2 * end * sharing
+        """H."""
+        return self.end_share * self.sheet.ld
 
     def between(self, least: float, most: float) -> float:
         return least + (most - least) * self.saliency
@@ -64,9 +62,10 @@ class Sketch(NamedTuple):
 
 def _stator(sketch: Sketch) -> dict[str, Any]:
     """Narrow, deep slot mouths leak alike in both axes, so they go with little saliency."""
-    bore, tooth = sketch.bore, 0.52 * sketch.slot_pitch * min(1, 1.2 * sketch.pole_pitch / sketch.slot_pitch)
+    share = sketch.between(0.68, 0.52) if sketch.shape == "surface" else 0.54  # saturated teeth lower L_d
+    bore, tooth = sketch.bore, share * min(sketch.slot_pitch, 1.2 * sketch.pole_pitch)
     room, depth = sketch.slot_pitch - tooth, min(0.45 * bore, 3.2 * sketch.slot_pitch)
-    mouth = min(sketch.between(0.25, 0.5) * room, sketch.between(0.06, 0.12) * bore)
+    mouth = min(sketch.between(0.2, 0.5) * room, sketch.between(0.04, 0.12) * bore)
     tip = min(sketch.between(0.04, 0.02) * bore, sketch.between(0.25, 0.1) * sketch.slot_pitch)
     wedge = 0.12 * room + 0.1 * sketch.slot_pitch**2 / bore
     yoke = max(0.24 * min(sketch.pole_pitch, 2.2 * bore), 0.6 * tooth)
@@ -92,15 +91,15 @@ def _rotor(sketch: Sketch) -> tuple[dict[str, Any], dict[str, Any]]:
         return rotor, {"thickness": thickness, "arc": share * 360 / poles}
     bridge = min(0.018 * radius, 0.025 * sketch.pole_pitch)
     is_flat = sketch.shape == "flat"
-    wanted = gap * (sketch.between(1.8, 6) if is_flat else sketch.between(3, 11))
+    wanted = gap * (sketch.between(3, 6) if is_flat else sketch.between(3, 11))
     thickness = min(wanted, 0.16 * radius, 0.2 * sketch.pole_pitch)
-    # The magnet's outer corner lies just under the bridge, at this angle from the pole's centre line.
-    reach = min(half_pole * (0.78 if is_flat else 0.66), math.radians(55))
+    web = sketch.between(0.02, 0.1 if is_flat else 0.18) * sketch.pole_pitch
+    lean = 0.0 if is_flat else math.radians(min(4 * poles - 4, 25))
+    # The magnet's outer corner lies just under the bridge, so far round that its inner one clears the web.
+    clearance = web / 2 + thickness * math.sin(min(lean + half_pole, math.pi / 2)) + 0.02 * sketch.pole_pitch
+    reach = min(half_pole - math.asin(clearance / radius), 0.8 * half_pole, math.radians(55))
     x, y = ((radius - 1.6 * bridge) * each for each in (math.cos(reach), math.sin(reach)))
-    rotor |= {"bridge": bridge, "web": sketch.between(0.02, 0.1 if is_flat else 0.14) * sketch.pole_pitch}
-    if is_flat:
-        rotor["web"] = min(rotor["web"], 0.06 * sketch.pole_pitch)
-        return rotor, {"length": 2 * y, "thickness": thickness, "depth": radius - x}
-    lean = min(0.8 * (math.pi / 2 - 2 * half_pole), math.radians(25)) if poles > 4 else math.radians(8)
-    magnet = {"length": y / math.cos(lean), "thickness": thickness, "depth": radius - x + y * math.tan(lean)}
-    return rotor, magnet | {"v_angle": 180 - 2 * math.degrees(lean)}
+    magnet = {"length": 2 * y, "thickness": thickness, "depth": radius - x + y * math.tan(lean)}
+    if not is_flat:
+        magnet |= {"length": y / math.cos(lean), "v_angle": 180 - 2 * math.degrees(lean)}
+    return rotor | {"bridge": bridge, "web": web}, magnet
