@@ -97,12 +97,12 @@ def _machine(path: Path, study: dict[str, Any], example: Mapping[str, Any]) -> M
     """The study's; or of several, that of the run with these attributes."""
     if "machine_parameters" not in study:
         return None
+    from faultflux import fem
     from faultflux.config import blaming
-    from faultflux.fem import load_machine
 
     with blaming(f"{path}: study"):
         tables = study.get("machines") or [study["machine_parameters"]]
-        machines = [load_machine(dict(table)) for table in tables]  # a table, never a file's name
+        machines = [fem.load_machine(fem.Machine.model_validate(each)) for each in tables]  # reads no file
     own = example.get("machine"), example.get("pole_pairs")
     return next((each for each in machines if (each.name, each.pole_pairs) == own), machines[0])
 

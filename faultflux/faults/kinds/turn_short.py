@@ -12,8 +12,8 @@ from faultflux.control.circuit import Short
 from faultflux.faults.fault import PHASES, Fault, Phase, PositionDraw
 from faultflux.faults.lines import GapWaves, Lines
 from faultflux.faults.state import MotorState
+from faultflux.fem.machines.geometry import slot_aspect
 from faultflux.fem.machines.parameters import Machine
-from faultflux.fem.machines.slotted_stator import slot_aspect
 from faultflux.fem.machines.winding import lay_out
 from faultflux.units import MM, MU_0
 

@@ -5,7 +5,7 @@ Lengths are written in mm. The rotor's blocks are group 1, so that its stress te
 
 import cmath
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +67,10 @@ def _edges(machine: Machine, sector: Sector, turn: complex, shift: complex) -> I
     """The outlines round the whole circle. A sector's borders are drawn only where they part two blocks."""
     solid = [region for region in sector.regions if region.material != Material.GAP]
     border = math.pi / sector.count
+    if not sector.mirrored:
+        for edge in _whole_pitch_edges(machine, solid, border):
+            yield from _round_the_circle([edge], sector, turn, shift)
+        return
     parted = {
         0.0: [region for region in solid if _halves_differ(region, machine)],
         border: [region for region in solid if not _is_ring(region, sector)],
@@ -80,10 +84,34 @@ def _edges(machine: Machine, sector: Sector, turn: complex, shift: complex) -> I
         if rays and all(abs(middles[rays[0]] - edge.at(np.array(0.5))) > SAME_POINT):
             continue
         mirrored = Edge(edge.start.conjugate(), edge.end.conjugate(), -edge.sweep)
-        for pitch in turn * np.exp(2j * math.pi * np.arange(sector.count) / sector.count):
-            for start, end, sweep in [edge] if rays else [edge, mirrored]:
-                ends = start * pitch + shift, end * pitch + shift
-                yield Edge(*ends, sweep) if sweep >= 0 else Edge(ends[1], ends[0], -sweep)
+        yield from _round_the_circle([edge] if rays else [edge, mirrored], sector, turn, shift)
+
+
+def _whole_pitch_edges(machine: Machine, solid: Sequence[Region], border: float) -> list[Edge]:
+    """All but those within one block of copper, and those that the next pitch draws."""
+    within = []
+    for sides in _copper_sides(machine):
+        block = [each for each in solid if each.material == Material.COPPER and each.number[0] in sides]
+        middles = np.array([edge.at(np.array(0.5)) for region in block for edge in region.outline])
+        within += [middle for middle in middles if (abs(middles - middle) < SAME_POINT).sum() > 1]
+    return [
+        edge
+        for edge in distinct_edges(solid)
+        if not (_on_ray(edge, -border) and (edge.start + edge.end).imag < 0)
+        and all(abs(middle - edge.at(np.array(0.5))) > SAME_POINT for middle in within)
+    ]
+
+
+def _copper_sides(machine: Machine) -> list[list[int]]:
+    """Those of each block in a slot."""
+    return [[0], [1]] if machine.winding.layers == 2 else [[0, 1]]
+
+
+def _round_the_circle(edges: Sequence[Edge], sector: Sector, turn: complex, shift: complex) -> Iterator[Edge]:
+    for pitch in turn * np.exp(2j * math.pi * np.arange(sector.count) / sector.count):
+        for start, end, sweep in edges:
+            ends = start * pitch + shift, end * pitch + shift
+            yield Edge(*ends, sweep) if sweep >= 0 else Edge(ends[1], ends[0], -sweep)
 
 
 def _labels(
@@ -92,21 +120,36 @@ def _labels(
     patch, is_rotor = triangulate(drawing, sector, 1.0), sector is drawing.rotor
     first, second, third = patch.nodes[:, :3].T
     area = abs(((second - first).conj() * (third - first)).imag)
+    each = len(drawing.strips) if is_rotor else 2
+    for index, half, numbers, pitches in _blocks(machine, sector):
+        region, inside = (
+            sector.regions[index],
+            patch.nodes[np.argmax(area * (patch.region == index)), 3:].mean(),
+        )
+        point, direction = (z.conjugate() if half else z for z in (inside, region.magnetisation))
+        for pitch in range(pitches):
+            place = turn * cmath.exp(2j * math.pi * pitch / sector.count)
+            sources = [(pitch * each + number) % (sector.count * each) for number in numbers]
+            north = direction * place * (-1) ** pitch
+            yield _Label(point * place + shift, region.material, sources, north, ROTOR_GROUP * is_rotor)
+
+
+def _blocks(machine: Machine, sector: Sector) -> Iterator[tuple[int, int, Collection[int], int]]:
+    """For each block: a region in it, 1 if that is mirrored, its sources, and in how many pitches it is."""
+    unlabelled = _copper_sides(machine)
     for index, region in enumerate(sector.regions):
         if region.material == Material.GAP:
             continue
-        inside = patch.nodes[np.argmax(area * (patch.region == index)), 3:].mean()
-        ring = _is_ring(region, sector)
-        joined = any(_on_ray(edge, 0.0) for edge in region.outline) and not _halves_differ(region, machine)
-        for pitch in range(1 if ring else sector.count):
-            place = turn * cmath.exp(2j * math.pi * pitch / sector.count)
-            halves = [(inside, region.magnetisation), (inside.conjugate(), region.magnetisation.conjugate())]
-            for half, (point, direction) in enumerate(halves[:1] if joined else halves):
-                numbers = set(region.number) if joined else {region.number[half]}
-                each = len(drawing.strips) if is_rotor else 2
-                sources = [(pitch * each + number) % (sector.count * each) for number in numbers]
-                north = direction * place * (-1) ** pitch
-                yield _Label(point * place + shift, region.material, sources, north, ROTOR_GROUP * is_rotor)
+        if not sector.mirrored and region.material == Material.COPPER:
+            for sides in [sides for sides in unlabelled if region.number[0] in sides]:
+                unlabelled.remove(sides)
+                yield index, 0, sides, sector.count
+        elif not sector.mirrored:
+            yield index, 0, region.number[:1], sector.count
+        elif any(_on_ray(edge, 0.0) for edge in region.outline) and not _halves_differ(region, machine):
+            yield index, 0, set(region.number), 1 if _is_ring(region, sector) else sector.count
+        else:
+            yield from ((index, half, [region.number[half]], sector.count) for half in (0, 1))
 
 
 def _properties(kind: str, entries: Sequence[dict[str, object]]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The exactly symmetric 360° mesh: two half sectors, mirrored and turned.
+"""The exactly symmetric 360° mesh: two sectors, turned, and mirrored if they are halves.
 
 The stator and the rotor are separate pieces, each in its own frame, with slot 0 and pole 0
 centred on +x. They slide on each other along a circle in the gap, where both have the same equal segments.
@@ -85,19 +85,20 @@ class _MeshPart(NamedTuple):
 
 def _replicate(drawing: Drawing, sector: Sector, size: float, sources_per_pitch: int) -> _MeshPart:
     patch = triangulate(drawing, sector, size)
-    if 4 * len(patch.region) * sector.count > MOST_NODES:
+    halves = 1 + sector.mirrored
+    if 2 * halves * len(patch.region) * sector.count > MOST_NODES:
         raise InputError(f"the mesh would pass the limit of {MOST_NODES:,} nodes; raise mesh_size")
     regions = [sector.regions[index] for index in patch.region]
     north = np.array([region.magnetisation for region in regions])
     pitch = np.arange(sector.count)
     turn = np.exp(2j * math.pi * pitch / sector.count)
-    number = np.array([region.number for region in regions]).T.ravel()
+    number = np.array([region.number for region in regions]).T[:halves].ravel()
     return _MeshPart(
-        np.multiply.outer(turn, np.vstack([patch.nodes, patch.nodes.conj()])).reshape(-1, 6),
-        np.tile([region.material for region in regions], 2 * sector.count),
+        np.multiply.outer(turn, np.vstack([patch.nodes, patch.nodes.conj()][:halves])).reshape(-1, 6),
+        np.tile([region.material for region in regions], halves * sector.count),
         np.add.outer(sources_per_pitch * pitch, number).ravel() % (sources_per_pitch * sector.count),
-        np.outer(turn * (-1.0) ** pitch, np.append(north, north.conj())).ravel(),
-        np.tile([region.radial for region in regions], 2 * sector.count),
+        np.outer(turn * (-1.0) ** pitch, [north, north.conj()][:halves]).ravel(),
+        np.tile([region.radial for region in regions], halves * sector.count),
     )
 
 

@@ -31,8 +31,18 @@ def face_nodes(mesh: Mesh) -> np.ndarray:
     """(teeth, nodes of a face)."""
     steel = np.unique(mesh.elements[mesh.material == Material.STEEL])
     on_bore = steel[abs(abs(mesh.points[steel]) - mesh.drawing.bore_radius) < SAME_POINT]
-    around = np.argsort(np.angle(mesh.points[on_bore]) % (2 * math.pi))
+    around = np.argsort((np.angle(mesh.points[on_bore]) + 1e-9) % (2 * math.pi))
     return on_bore[around].reshape(mesh.drawing.stator.count, -1)
+
+
+def _half_opening(mesh: Mesh) -> float:
+    """m, of a slot's mouth where it is narrowest. That of a closed slot is next to nothing."""
+    steel, copper = (
+        mesh.elements[mesh.material == each].ravel() for each in (Material.STEEL, Material.COPPER)
+    )
+    depth = abs(abs(mesh.points) - mesh.drawing.bore_radius)
+    tips = mesh.points[steel[~mesh.on_rotor[steel] & (depth[steel] < depth[copper].min() + SAME_POINT)]]
+    return max(float(abs(tips[tips.real > abs(tips).min() / 2].imag).min()), SAME_POINT)
 
 
 class Teeth:
@@ -44,7 +54,7 @@ class Teeth:
         points, axes = mesh.points[mesh.elements[around]], tooth_axes(slots)
         slot = np.round(np.angle(points.mean(axis=1)) * slots / (2 * math.pi)).astype(int) % slots
         across = (points * np.exp(-2j * math.pi * slot / slots)[:, None]).imag
-        half_opening = mesh.points[face_nodes(mesh)[0, 0]].imag
+        half_opening = _half_opening(mesh)
         ahead = np.clip(0.5 + across / half_opening / 2, 0, 1)  # the share that goes with the next tooth
         shares = np.vstack([ahead, 1 - ahead]) * np.tile(1 - follows_rotor[mesh.elements[around]], (2, 1))
         tooth = np.append(slot, (slot - 1) % slots)

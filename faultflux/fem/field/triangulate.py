@@ -1,5 +1,6 @@
-"""Second-order triangles for one half sector: constrained Delaunay, refined to a size field."""
+"""Second-order triangles for one sector: constrained Delaunay, refined to a size field."""
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -7,7 +8,15 @@ import numpy as np
 import pythoncdt as cdt
 from scipy.spatial import KDTree
 
-from faultflux.fem.machines.drawing import SAME_POINT, Drawing, Edge, Material, Sector, distinct_edges
+from faultflux.fem.machines.drawing import (
+    SAME_POINT,
+    Drawing,
+    Edge,
+    Material,
+    Sector,
+    distinct_edges,
+    region_of,
+)
 
 GAP_ELEMENT = 1.9  # length of an element at the gap, in gaps
 GROWTH = 0.85  # of the element size with the distance from the gap or a detail
@@ -65,13 +74,13 @@ class _SizeField:
 
 
 def triangulate(drawing: Drawing, sector: Sector, size: float) -> SectorMesh:
-    """Mesh a half sector. `size` scales every element: 0.5 halves them.
+    """Mesh a sector. `size` scales every element: 0.5 halves them.
 
     Beside a thin part, an arc's chord can cross the next outline, or its bulge can turn an element inside
     out. Such pieces of arc are halved until neither happens.
     """
-    sizes, edges = _SizeField(drawing, sector, size), distinct_edges(sector.regions)
-    shares = [sizes.divide(edge) for edge in edges]
+    sizes, (edges, divided_as) = _SizeField(drawing, sector, size), _edges(sector)
+    shares = [sizes.divide(edge) for edge in divided_as]
     for _ in range(MOST_HALVINGS):
         pieces = [edge.at(_with_middles(share)) for edge, share in zip(edges, shares)]
         borders = np.concatenate(pieces)
@@ -79,12 +88,31 @@ def triangulate(drawing: Drawing, sector: Sector, size: float) -> SectorMesh:
             nodes = _fill(borders, drawing, sector, sizes)
             if not len(unsound := nodes[_is_folded(nodes), 3:].ravel()):
                 centres = (4 * nodes[:, 3:].sum(axis=1) - nodes[:, :3].sum(axis=1)) / 9
-                return SectorMesh(nodes, _region_of(centres, sector))
+                return SectorMesh(nodes, region_of(centres, sector.regions))
         for index, edge in enumerate(edges):
             if edge.sweep and not sizes.slides(edge):
                 middles = _with_middles(shares[index])[np.isin(pieces[index][:, 2], unsound), 2]
                 shares[index] = np.union1d(shares[index], middles)
     raise sector.nearly_touching(unsound[0])
+
+
+def _edges(sector: Sector) -> tuple[list[Edge], list[Edge]]:
+    """Its edges, and for each the one that is divided in its place. A whole pitch's two borders match."""
+    if sector.mirrored:
+        return (edges := distinct_edges(sector.regions)), edges
+    border = cmath.exp(1j * math.pi / sector.count)
+
+    def on_border(point: complex) -> bool:
+        return abs(complex(point.real, abs(point.imag)) - abs(point) * border) < SAME_POINT
+
+    corners = [edge.start for region in sector.regions for edge in region.outline]
+    edges = distinct_edges(sector.regions, [corner.conjugate() for corner in corners if on_border(corner)])
+    divided_as = edges.copy()
+    for index, edge in enumerate(edges):
+        if not edge.sweep and on_border(edge.start) and on_border((edge.start + edge.end) / 2):
+            near, far = sorted(edge[:2], key=abs)
+            edges[index], divided_as[index] = Edge(near, far), Edge(abs(near) * border, abs(far) * border)
+    return edges, divided_as
 
 
 def _with_middles(stops: np.ndarray) -> np.ndarray:
@@ -160,7 +188,8 @@ def _inside_gap(drawing: Drawing, sector: Sector, sizes: _SizeField) -> np.ndarr
     surface = drawing.rotor_radius if sector is drawing.rotor else drawing.bore_radius
     layers = max(1, round(abs(surface - drawing.sliding_radius) / drawing.gap / sizes.size))
     radii = np.linspace(drawing.sliding_radius, surface, layers + 1)[1:-1]
-    angles = (np.arange(sizes.segments // (2 * sector.count)) + 0.5) * 2 * math.pi / sizes.segments
+    half = sizes.segments // (2 * sector.count)
+    angles = (np.arange(0 if sector.mirrored else -half, half) + 0.5) * 2 * math.pi / sizes.segments
     return np.outer(radii, np.exp(1j * angles)).ravel()
 
 
@@ -172,14 +201,6 @@ def _delaunay(points: np.ndarray, fixed: np.ndarray) -> np.ndarray:
     mesh.insert_edges(np.ascontiguousarray(fixed, np.uintc))  # type: ignore[call-overload]
     mesh.erase_outer_triangles()
     return mesh.triangles_array()["vertices"].astype(np.int64)
-
-
-def _region_of(points: np.ndarray, sector: Sector) -> np.ndarray:
-    """The topmost region at each point; -1 outside."""
-    found = np.full(len(points), -1)
-    for index, region in enumerate(sector.regions):
-        found[region.contains(points)] = index
-    return found
 
 
 def _refinement(
@@ -194,8 +215,10 @@ def _refinement(
     start, span = borders[:, 0], borders[:, 1] - borders[:, 0]
     local = (centres[:, None] - start) / span
     clearance = (abs(local - np.clip(local.real, 0, 1)) * abs(span)).min(axis=1)
-    meshable = np.array([region.material != Material.GAP for region in sector.regions] + [False])
-    useful = (excess > 0.68) & (clearance > 0.35 * wanted) & meshable[_region_of(centres, sector)]
+    useful = (
+        (excess > 0.68) & (clearance > 0.35 * wanted) & (abs(sizes.drawing.across_gap(centres) - 0.5) > 0.5)
+    )
+    useful[useful] = region_of(centres[useful], sector.regions) >= 0
     known = points
     for index in np.flatnonzero(useful)[np.argsort(-excess[useful], kind="stable")]:
         if abs(known - centres[index]).min() > 0.65 * wanted[index]:

@@ -62,12 +62,13 @@ class ThinPart(NamedTuple):
 
 @dataclass(frozen=True)
 class Sector:
-    """The y >= 0 half of one slot pitch or pole pitch, centred on +x. Later regions cover earlier ones."""
+    """One slot pitch or pole pitch, centred on +x, or its y >= 0 half. Later regions cover earlier ones."""
 
     count: int  # pitches in the circle
     regions: tuple[Region, ...]
     details: tuple[tuple[complex, float], ...] = ()  # (point, element size in m) where the field changes fast
     thin_parts: tuple[ThinPart, ...] = ()
+    mirrored: bool = True  # whether it is that half
 
     def nearly_touching(self, point: complex) -> InputError:
         """The refusal of a place that cannot be meshed, by the part that lies there."""
@@ -169,10 +170,18 @@ def outline(*corners: complex | tuple[complex, complex]) -> tuple[Edge, ...]:
     return tuple(edges)
 
 
-def distinct_edges(regions: Iterable[Region]) -> list[Edge]:
-    """Every edge once, with straight ones cut where a corner lies on them."""
+def region_of(points: np.ndarray, regions: Iterable[Region]) -> np.ndarray:
+    """The topmost region at each point; -1 outside."""
+    found = np.full(len(points), -1)
+    for index, region in enumerate(regions):
+        found[region.contains(points)] = index
+    return found
+
+
+def distinct_edges(regions: Iterable[Region], cuts: Iterable[complex] = ()) -> list[Edge]:
+    """Every edge once, with straight ones cut where a corner or one of `cuts` lies on them."""
     edges = [edge for region in regions for edge in region.outline]
-    corners = np.array([edge.start for edge in edges])
+    corners = np.array([*(edge.start for edge in edges), *cuts])
     pieces = []
     for edge in edges:
         local = (corners - edge.start) / (edge.end - edge.start)

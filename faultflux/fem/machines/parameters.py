@@ -49,12 +49,30 @@ Skew = Annotated[Number, Field(ge=-180, le=180, description="mechanical degrees 
 SkewSteps = Annotated[Count, Field(ge=2, le=16, description="stacks, skew / skew_steps apart")]
 
 
+class Face(Record):
+    """An area of a traced pitch, as `load_machine` makes it from a drawing. Later ones cover earlier ones."""
+
+    material: Literal["air", "gap", "steel", "copper", "magnet"]
+    corners: tuple[tuple[Number, Number, Number], ...] = Field(
+        min_length=2, max_length=2000, description="x and y in mm, and the degrees of the arc to the next"
+    )
+    quarter: Literal[0, 1, 2, 3] = Field(default=0, description="of a magnet, or of a slot's conductors")
+    magnet: int = Field(default=0, ge=0, lt=64)
+    pole: Literal[-1, 0, 1] = Field(default=0, description="whose magnet it is: this one's or a neighbour's")
+    direction: Number = Field(default=0.0, description="degrees, of its magnetisation")
+    radial: bool = False
+
+
+Faces = Annotated[tuple[Face, ...], Field(min_length=1, max_length=1000)]
+
+
 class Stator(Record):
     slots: Annotated[Count, Field(ge=3, le=144)]
     outer_radius: Length | None = None
     inner_radius: Length | None = Field(default=None, description="mm, in its place inside an outer rotor")
     bore_radius: Length = Field(description="mm, at the air gap")
-    slot: Slot
+    slot: Slot | None = None
+    faces: Faces | None = Field(default=None, repr=False)
     skew: Skew | None = None
     skew_steps: SkewSteps | None = None
 
@@ -68,6 +86,7 @@ class Rotor(Record):
         default=None, description="mm, steel between a barrier and the rotor's surface"
     )
     web: Length | None = Field(default=None, description="mm, steel between the barriers of two poles")
+    faces: Faces | None = Field(default=None, repr=False)
     skew: Skew | None = None
     skew_steps: SkewSteps | None = None
 
@@ -90,16 +109,16 @@ class MagnetLayer(Record):
     )
 
 
-SHAPES = ("v", "flat", "spoke", "surface", "inset")
+SHAPES = ("v", "flat", "spoke", "surface", "inset", "drawn")
 WORKING_TEMPERATURE = 80.0  # °C
 
 
 class Magnet(Record):
-    shape: Annotated[Literal["v", "flat", "spoke", "surface", "inset"], one_of(*SHAPES)] = "v"
+    shape: Annotated[Literal["v", "flat", "spoke", "surface", "inset", "drawn"], one_of(*SHAPES)] = "v"
     length: Length | None = Field(
         default=None, description="mm, of one buried magnet, across its magnetisation"
     )
-    thickness: Length
+    thickness: Length | None = None
     depth: Length | None = Field(
         default=None,
         description="mm, from the rotor's surface to the apex of a V, a flat magnet or a spoke",

@@ -46,5 +46,7 @@ def refuse_metres(machine: Machine, outer: float) -> None:
         in_metres(outer),
     )
     for key, (share, most) in BELIEVABLE:
+        if key.startswith("stator.slot.") and not machine.stator.slot:
+            continue
         length = attrgetter(key)(machine) or 0.0
         require(not 0 < length < min(share * outer * MM, most), key, in_metres(length))

@@ -15,19 +15,25 @@ from faultflux.fem.machines.drawing import (
     require,
 )
 from faultflux.fem.machines.parameters import Machine, Slot
-from faultflux.fem.machines.winding import coil_pitch
+from faultflux.fem.machines.winding import has_stacked_layers
 from faultflux.units import MM
 
 
 def slotted_stator(machine: Machine, sliding_radius: float, back_radius: float) -> Sector:
     """Half a slot pitch, from the gap's sliding circle to the back of the yoke (m)."""
-    stator, slot, bore = machine.stator, machine.stator.slot, machine.stator.bore_radius * MM
+    stator, slot, bore = (
+        machine.stator,
+        given(machine.stator.slot, "stator.slot"),
+        machine.stator.bore_radius * MM,
+    )
     away = math.copysign(1, back_radius - bore)  # from the gap, along the slot
     tooth_axis, mouth = cmath.exp(1j * math.pi / stator.slots), slot.opening_width * MM / 2
     require(mouth < bore * tooth_axis.imag - THINNEST, "stator.slot.opening_width", "fills the slot pitch")
     tip = complex(math.sqrt(bore**2 - mouth**2), mouth)
     neck = tip + away * slot.opening_depth * MM
-    start, floor, top, bottom = _body(machine, away)
+    start = neck.real + away * slot.wedge_depth * MM
+    floor = start + away * slot.depth * MM
+    top, bottom = _half_widths(slot, tooth_axis, start, floor)
     require(mouth <= top, "stator.slot.opening_width", "is more than top_width")
     rounding = bottom if slot.bottom == "round" else 0.0
     require(slot.depth * MM > rounding + THINNEST, "stator.slot.depth", "is less than its round bottom")
@@ -51,7 +57,7 @@ def slotted_stator(machine: Machine, sliding_radius: float, back_radius: float) 
     )
 
     back = [(widest, complex(widest.real)) if rounding else widest, floor]
-    if machine.winding.layers == 2 and coil_pitch(machine) > 1:  # one layer above the other, of equal area
+    if has_stacked_layers(machine):  # of equal area
         straight = abs(widest.real - shoulder.real)
         half_area = (straight * (top + bottom) / 2 + math.pi * rounding**2 / 4) / 2
         half_area = min(half_area, straight * (top + bottom) / 2)  # the layers meet before the round bottom
@@ -86,21 +92,6 @@ def slotted_stator(machine: Machine, sliding_radius: float, back_radius: float) 
     if rounding:
         thin_parts.append(ThinPart("stator.slot.bottom_width", "the slot's bottom", rounding, widest.real))
     return Sector(stator.slots, regions, details, tuple(thin_parts))
-
-
-def slot_aspect(machine: Machine) -> float:
-    """The depth of a slot's body over its mean width."""
-    *_, top, bottom = _body(machine, -1 if machine.has_outer_rotor else 1)
-    return machine.stator.slot.depth * MM / (top + bottom)
-
-
-def _body(machine: Machine, away: float) -> tuple[float, float, float, float]:
-    """How far a slot's body starts and ends from the machine's axis, and its half widths there. All in m."""
-    stator, slot = machine.stator, machine.stator.slot
-    mouth = math.sqrt(stator.bore_radius**2 - slot.opening_width**2 / 4)
-    start = (mouth + away * (slot.opening_depth + slot.wedge_depth)) * MM
-    floor = start + away * slot.depth * MM
-    return start, floor, *_half_widths(slot, cmath.exp(1j * math.pi / stator.slots), start, floor)
 
 
 def _half_widths(slot: Slot, tooth_axis: complex, start: float, floor: float) -> tuple[float, float]:

@@ -30,7 +30,8 @@ STRIPS = tuple(Strip(0, quarter) for quarter in (3, 2, 1, 0))  # outward
 def spoke_rotor(machine: Machine, radius: float, shaft: float) -> RotorShape:
     """Half a pole of a rotor with these outer and inner radii (m)."""
     magnet, poles, bridge = machine.magnet, machine.rotor.poles, (machine.rotor.bridge or 0) * MM
-    q_axis, side, mouth = cmath.exp(1j * math.pi / poles), magnet.thickness * MM / 2, radius - bridge
+    thickness = given(magnet.thickness, "magnet.thickness") * MM
+    q_axis, side, mouth = cmath.exp(1j * math.pi / poles), thickness / 2, radius - bridge
     outer = radius - given(magnet.depth, "magnet.depth") * MM
     inner = outer - given(magnet.length, "magnet.length") * MM
     require(

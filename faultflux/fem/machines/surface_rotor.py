@@ -30,12 +30,11 @@ STRIPS = tuple(Strip(0, quarter) for quarter in (3, 3, 2, 2, 1, 1, 0, 0))  # ant
 def surface_rotor(machine: Machine, radius: float, back: float) -> RotorShape:
     """Half a pole of a rotor with these radii (m) at the gap and away from it."""
     magnet, poles, bore = machine.magnet, machine.rotor.poles, machine.stator.bore_radius * MM
-    yoke = radius + math.copysign(magnet.thickness * MM, back - radius)
+    thickness = given(magnet.thickness, "magnet.thickness") * MM
+    yoke = radius + math.copysign(thickness, back - radius)
     half_pole, half_arc = math.pi / poles, math.radians(given(magnet.arc, "magnet.arc")) / 2
     between = (half_pole - half_arc) * min(radius, yoke)
-    require(
-        magnet.thickness * MM < abs(back - radius) - THINNEST, "magnet.thickness", "leaves the rotor no yoke"
-    )
+    require(thickness < abs(back - radius) - THINNEST, "magnet.thickness", "leaves the rotor no yoke")
     require(between > -THINNEST, "magnet.arc", f"is more than the pole pitch of {360 / poles:.4g} degrees")
     require(half_arc * radius > len(STRIPS) * THINNEST, "magnet.arc", "is too narrow; give it in degrees")
     half_arc = half_arc if between > THINNEST else half_pole  # or the magnets form a ring

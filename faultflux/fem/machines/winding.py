@@ -65,6 +65,11 @@ def coil_pitch(machine: Machine) -> int:
     return machine.winding.coil_pitch or max(1, machine.stator.slots // machine.rotor.poles)
 
 
+def has_stacked_layers(machine: Machine) -> bool:
+    """Whether a slot's two coil sides lie one above the other. Those of tooth coils lie side by side."""
+    return machine.winding.layers == 2 and coil_pitch(machine) > 1
+
+
 @lru_cache(maxsize=16)
 def lay_out(machine: Machine) -> WindingLayout:
     """Place the coils of a balanced three-phase winding, by the star of slots with 60° phase belts.
