@@ -1,10 +1,8 @@
 """Every kind of rotor, against xfemm's solves of the same cross-sections and against closed forms."""
 
-import csv
-
 import numpy as np
 import pytest
-from rig import machine_table
+from reference_motors import IN_THE_REFERENCE, as_in_the_reference, assert_is_the_reference, shaped
 
 from faultflux import InputError
 from faultflux.fem import load_machine
@@ -16,54 +14,10 @@ from faultflux.fem.machines.winding import lay_out
 from faultflux.fem.maps.symmetry import ampere_turns
 from faultflux.solve import solve
 
-SPOKES = {
-    "rotor": {"poles": 8, "air_gap": 0.8, "inner_radius": 20},
-    "magnet": {"shape": "spoke", "length": 12, "thickness": 4, "depth": 1.2},
-}
-FIRST_SLOT = {"spm-12s10p": 12, "outer-12s14p": 120 / 7, "spoke-12s8p": 15, "doublev-48s8p": 0}  # degrees
 
-
-def shaped(name, **changes):
-    if name == "spoke-12s8p":
-        return machine_table("spm-12s10p", **SPOKES | changes)
-    return machine_table(name, **changes)
-
-
-def as_in_the_reference(name, shared):
-    h, b = np.loadtxt(shared / "reference/prius2004_bh.csv", delimiter=",", skiprows=1, unpack=True)
-    table = shaped(name, stacking_factor=1, steel={"h": h.tolist(), "b": b.tolist()})
-    table["magnet"] = {key: value for key, value in table["magnet"].items() if key != "grade"}
-    table["magnet"] |= {"remanence": 1.2, "permeability": 1.05}
-    table["winding"]["parallel_branches"] = 1
-    return table
-
-
-def reference_rows(shared, file, name):
-    with (shared / "reference/drawings" / file).open() as text:
-        rows = [row for row in csv.DictReader(text) if row.pop("machine") == name]
-    return [{key: float(value) for key, value in row.items()} for row in rows]
-
-
-def means(machine, current, angles):
-    """The dq flux linkage and the torque, over these electrical angles in degrees."""
-    turns = np.exp(1j * np.radians(angles[:, None] - [0, 120, 240]))
-    points = np.column_stack([angles / load_machine(machine).pole_pairs, (current * turns).real])
-    solved = solve(machine, points)
-    return 2 / 3 * (solved.flux_linkage / turns).sum(axis=1).mean(), solved.torque.mean()
-
-
-@pytest.mark.parametrize("name", FIRST_SLOT)
+@pytest.mark.parametrize("name", IN_THE_REFERENCE)
 def test_flux_torque_and_pull_are_xfemms(name, shared):
-    machine = as_in_the_reference(name, shared)
-    rows = reference_rows(shared, "reference.csv", name)
-    assert len(rows) == 3
-    for row in rows:
-        flux, torque = means(machine, complex(row["id"], row["iq"]), np.arange(8) * 7.5)
-        assert flux == pytest.approx(complex(row["psi_d"], row["psi_q"]), rel=0.01)
-        assert torque == pytest.approx(row["torque"], rel=0.02, abs=0.01)
-    (row,) = reference_rows(shared, "eccentric.csv", name)
-    force = solve(machine, [0, 0, 0, 0], [{"static_eccentricity": 0.3}]).force[0]
-    assert complex(*force) == pytest.approx(complex(row["force_x"], row["force_y"]), rel=0.03)
+    assert_is_the_reference(as_in_the_reference(name, shared), name, shared)
 
 
 def test_thin_ring_magnets_in_ideal_steel_give_the_gap_its_closed_form():

@@ -19,6 +19,7 @@ from faultflux.fem.machines.drawing import (
 )
 
 GAP_ELEMENT = 1.9  # length of an element at the gap, in gaps
+IN_TWO_LAYERS = 1.2  # the same, where the sliding circle halves the gap
 GROWTH = 0.85  # of the element size with the distance from the gap or a detail
 LARGEST_ELEMENT = 0.12  # of the outer radius
 LARGEST_SWEEP = math.radians(50)  # of one curved edge
@@ -32,12 +33,15 @@ class SectorMesh(NamedTuple):
     region: np.ndarray  # (triangles,) index into the sector's regions
 
 
+def _gap_element(drawing: Drawing) -> float:
+    """m."""
+    return drawing.gap * (GAP_ELEMENT if drawing.sliding_radius == drawing.rotor_radius else IN_TWO_LAYERS)
+
+
 def sliding_segments(drawing: Drawing, size: float) -> int:
     """Equal segments on the sliding circle: a whole number in every half sector of both parts."""
     least = math.lcm(2 * drawing.stator.count, 2 * drawing.rotor.count)
-    usual = max(
-        1, math.ceil(2 * math.pi * drawing.sliding_radius / (GAP_ELEMENT * drawing.gap) / least - 0.2)
-    )
+    usual = max(1, math.ceil(2 * math.pi * drawing.sliding_radius / _gap_element(drawing) / least - 0.2))
     under_chords = math.pi * math.sqrt(drawing.sliding_radius / drawing.skin)  # they cut half of it
     return least * max(math.ceil(under_chords / least), round(usual / size))
 
@@ -52,7 +56,7 @@ class _SizeField:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         drawing = self.drawing
         from_gap = np.maximum(abs(drawing.across_gap(points) - 0.5) - 0.5, 0) * drawing.gap
-        at_gap = min(GAP_ELEMENT * drawing.gap, 2 * self.segment / self.size)
+        at_gap = min(_gap_element(drawing), 2 * self.segment / self.size)
         wanted = np.minimum(at_gap + GROWTH * from_gap, LARGEST_ELEMENT * drawing.outer_radius)
         for point, local in self.details:
             wanted = np.minimum(wanted, local + GROWTH * abs(points - point))
