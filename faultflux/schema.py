@@ -13,6 +13,7 @@ from faultflux.argument_types import checked_arguments
 from faultflux.config import Record, builtin_names
 from faultflux.errors import InputError, suggest
 from faultflux.faults import KINDS
+from faultflux.fem.machines.drawing_keys import PLACES, DrawingKeys
 from faultflux.fem.machines.parameters import Machine
 from faultflux.studies.classes import MOST_FAULTS
 from faultflux.studies.draws import Range
@@ -22,6 +23,7 @@ from faultflux.studies.operation import Course, Operation
 
 Schema = dict[str, Any]
 PRESETS = ("typical", "none", "ideal")  # each is offered for the tables that take it
+_FROM_A_DRAWING = ("stack_length", "magnet", "bore_radius", "air_gap")
 _ANNOTATIONS = ("description", "default")
 
 
@@ -34,18 +36,31 @@ def json_schema(kind: str) -> Schema:
     kind
         "study" or "machine".
     """
-    makers = {"study": _study, "machine": lambda: _of(Machine)}
+    makers = {"study": _study, "machine": _machine}
     if kind not in makers:
         raise InputError(f"no schema for '{kind}'; {suggest(kind, makers)}")
     opening = {"$schema": "http://json-schema.org/draft-07/schema#", "title": f"A faultflux {kind}"}
     return opening | makers[kind]()
 
 
+def _machine(definitions: Schema | None = None) -> Schema:
+    """With the keys that name drawings, and without requiring those that a drawing gives."""
+    machine, of_drawings = _of(Machine, definitions), _of(DrawingKeys)["properties"]
+    tables = {"": machine} | {
+        name: (definitions or machine["definitions"])[name.title()] for name in ("stator", "rotor", "magnet")
+    }
+    for own, (name, key) in PLACES.items():
+        tables[name]["properties"].setdefault(key, of_drawings[own])
+    for table in tables.values():
+        table["required"] = [key for key in table.get("required", []) if key not in _FROM_A_DRAWING]
+    return machine
+
+
 def _study() -> Schema:
     study = _of(StudyKeys)
     keys, definitions = study["properties"], study["definitions"]
     definitions["Machine"] = {
-        "anyOf": [{"enum": builtin_names("machines")}, {"type": "string"}, _of(Machine, definitions)]
+        "anyOf": [{"enum": builtin_names("machines")}, {"type": "string"}, _machine(definitions)]
     }
     machine = {"$ref": "#/definitions/Machine"}
     keys["machine"]["anyOf"] = [machine, {"type": "array", "items": machine, "minItems": 1}]

@@ -82,7 +82,7 @@ def solve(
     Returns
     -------
     Solved
-        Flux linkages, torque and the force on the rotor. Torque is Maxwell's stress on the rotor's surface,
+        Flux linkages, torque and the force on the rotor. Torque is Maxwell's stress in the gap,
         and force is by virtual work.
     """
     case = StaticCase(machine, points, faults, short_current)

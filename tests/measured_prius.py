@@ -1,4 +1,4 @@
-"""The model of the 2004 Prius motor beside Oak Ridge National Laboratory's measurements. Nothing is fitted."""
+"""The model of the 2004 Prius motor beside Oak Ridge National Laboratory's measurements, without fitting."""
 
 import numpy as np
 from rig import machine_table
@@ -21,7 +21,7 @@ def measured(folder, name):
 
 
 def locked_rotor(machine, folder, current):
-    """The model's torque and the measured one, at each measured angle of the direct currents from the d axis."""
+    """The model's and the measured torque, at each measured angle of the direct currents from the d axis."""
     table = measured(folder, f"locked{current}")
     points = [[-angle / 4, current, -current / 2, -current / 2] for angle in table["x"]]
     return solve(machine, points).torque, table["y"]

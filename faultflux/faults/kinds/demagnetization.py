@@ -30,7 +30,7 @@ class Demagnetization(Fault):
     demagnetization: Number = Field(ge=0, le=1, description="share of the remanence lost")
     poles: tuple[Count, ...] | Adjacent | None = Field(default=None, description="from 1; left out: all")
     magnet: Count | None = Field(
-        default=None, le=8, description="of a pole, layer by layer and clockwise first; left out: all"
+        default=None, le=64, description="of a pole, layer by layer and clockwise first; left out: all"
     )
     part: Number = Field(default=1.0, gt=0, le=1, description="of each magnet's length, from its outer end")
 

@@ -19,7 +19,7 @@ class DynamicEccentricity(Fault):
     kind = "dynamic_eccentricity"
     dynamic_eccentricity: Number = Field(ge=0, le=MAX_ECCENTRICITY, description="of the gap")
     angle: Number | None = Field(
-        default=None, description="degrees, where the gap is narrowest, from the centre line of pole 1"
+        default=None, description="degrees, the offset's direction from the centre line of pole 1"
     )
 
     def placed(self, machine: Machine, draw: PositionDraw, earlier: int) -> Self:

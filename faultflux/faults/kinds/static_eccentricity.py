@@ -18,7 +18,7 @@ class StaticEccentricity(Fault):
 
     kind = "static_eccentricity"
     static_eccentricity: Number = Field(ge=0, le=MAX_ECCENTRICITY, description="of the gap")
-    angle: Number | None = Field(default=None, description="degrees, where the gap is narrowest; 0 is +x")
+    angle: Number | None = Field(default=None, description="degrees, the offset's direction; 0 is +x")
 
     def placed(self, machine: Machine, draw: PositionDraw, earlier: int) -> Self:
         return self.model_copy(update={"angle": 360 * draw(earlier)[0]}) if self.angle is None else self

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from faultflux.config import Count, Number, Record, lower_keys, one_of
 
-# Where each lies in a machine's table. Those that only a drawing has are taken out of it.
-_TAKEN = {
+# For each of those keys, its table and its name in a machine's file.
+PLACES = {
     "drawing": ("", "drawing"),
     "drawing_unit": ("", "drawing_unit"),
     "stator_drawing": ("stator", "drawing"),
@@ -51,7 +51,7 @@ def take_drawing_keys(machine: Mapping[str, Any]) -> tuple[dict[str, Any], Drawi
     tables = {"": table, **parts}
     if all(tables[name].get("drawing") is None for name in ("", "stator", "rotor")):
         return dict(machine), None
-    keys = {own: tables[name].pop(key) for own, (name, key) in _TAKEN.items() if key in tables[name]}
+    keys = {own: tables[name].pop(key) for own, (name, key) in PLACES.items() if key in tables[name]}
     keys |= {
         key: parts[name][key] for name, key in (("stator", "slots"), ("rotor", "poles")) if key in parts[name]
     }
