@@ -41,7 +41,7 @@ def edges():
     angle=st.floats(0, 6.28),
     shift=st.sampled_from([0, 210 + 148j]),
     unit=st.sampled_from([(4, 1), (0, 1), (6, 1), (6, 1e-3), (0, 1e-3), (1, 1 / 25.4)]),
-    miss=st.sampled_from([0, 1e-4, 0.004]),
+    miss=st.sampled_from([0, 1e-4, 0.007]),
 )
 def test_a_drawing_as_people_save_it_gives_the_machine(tmp_path_factory, name, angle, shift, unit, miss):
     path, (code, scale) = tmp_path_factory.mktemp("drawing") / "motor.DXF", unit
@@ -115,6 +115,13 @@ def test_a_missing_line_is_named_by_its_place(edges, tmp_path):
     with pytest.raises(InputError, match=r"no closed outline.*Look at \[") as refusal:
         load_machine(drawn_table("ipm-12s10p", path))
     assert f"[{outermost[0].start.real:z.5g}," in str(refusal.value)
+
+
+def test_an_open_barrier_is_not_taken_for_steel(edges, tmp_path):
+    closed = [(edge, layer) for edge, layer in edges if not (edge.sweep and 35 < abs(edge.start) < 36.5)]
+    assert len(edges) - len(closed) == 20
+    with pytest.raises(InputError, match="outline in the steel is not closed"):
+        load_machine(drawn_table("ipm-12s10p", write_dxf(tmp_path / "motor.dxf", closed)))
 
 
 @pytest.mark.parametrize("name", ["motor.dxf", "motor.fem", "motor.step"])

@@ -14,6 +14,7 @@ from faultflux.units import MM
 
 SAME_POINT = 1e-9  # m
 THINNEST = 2e-5  # m, of any steel or air that the mesh must resolve
+QUARTERS = 4  # of a magnet's length, each of which can be weakened by itself
 ARC_STEP = 0.005  # rad, of the chords that stand for an arc when points are placed in regions
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from faultflux.fem.machines.drawing import (
+    QUARTERS,
     SAME_POINT,
     Edge,
     Material,
@@ -24,7 +25,6 @@ from faultflux.fem.machines.parameters import Face, Machine
 from faultflux.fem.machines.winding import has_stacked_layers
 from faultflux.units import MM
 
-QUARTERS = 4  # of each magnet
 WIDEST_NECK = 4  # gaps; wider steel needs no elements of its own
 DETAIL = 1.5  # an element's size at a neck of steel over its width, and at a corner of the gap over the gap
 SAMPLES = 4  # along an outline, in the length of a gap

@@ -16,21 +16,29 @@ SMOOTHNESS = 1e-4  # how far a spline's chords may lie from it, over its size
 
 
 def read_dxf(path: Path) -> tuple[Linework, float | None]:
-    """In the file's own unit, and how many mm it says that is. Text and hidden layers are left out."""
+    """In the file's own unit, and how many mm it says that is. Text and guide lines are left out."""
     try:
         document, _ = ezdxf.recover.readfile(path)
         hidden = {layer.dxf.name.lower() for layer in document.layers if layer.is_off() or layer.is_frozen()}
+        dashed = {layer.dxf.name.lower() for layer in document.layers if _is_guide(layer.dxf.linetype)}
         curves = []
         for count, (entity, layer) in enumerate(_simple(document.modelspace(), "0", 0)):
             if count > MOST_CURVES:
                 raise ValueError(f"has more than the limit of {MOST_CURVES:,} lines and arcs")
-            if layer.lower() not in hidden and len(vertices := _vertices(entity)) > 1:
+            style = entity.dxf.get("linetype", "bylayer").lower()
+            is_guide = layer.lower() in dashed if style == "bylayer" else _is_guide(style)
+            if not is_guide and layer.lower() not in hidden and len(vertices := _vertices(entity)) > 1:
                 curves.append(
                     Curve(np.array([complex(x, y) for x, y, _ in vertices]), "magnet" in layer.lower())
                 )
     except DXFError as error:
         raise ValueError(f"is not a DXF file that can be read ({error}); save it as ASCII DXF") from None
     return Linework(curves), MILLIMETRES.get(document.header.get("$INSUNITS", 0))
+
+
+def _is_guide(linetype: str) -> bool:
+    """Whether it is that of centre lines and pitch circles."""
+    return any(name in linetype.lower() for name in ("center", "dash", "phantom", "hidden"))
 
 
 def _simple(entities: Iterable[Any], outer_layer: str, depth: int) -> Iterator[tuple[Any, str]]:

@@ -15,7 +15,8 @@ from faultflux.fem.machines.tracing.planar import Shape, centroid, holds, inside
 
 CLEARANCE = 0.005  # of the rotor's radius: a face this near a magnet holds it
 HELD = 0.25  # of the magnets' outlines
-ALIKE = 2e-3  # faces whose areas and radii differ less are the same magnet, turned or mirrored
+ALIKE = 0.01  # faces whose areas and radii differ less are the same magnet, turned or mirrored
+LARGE = 0.4  # of the largest face's area
 MOST_OFFERED = 12
 
 
@@ -50,13 +51,13 @@ def stator_steel(part: Part, is_inside: bool) -> Shape:
         if not holds(face, 0j) or (is_inside and _reach(face) > 0.9 * part.lines.radius)
     ]
     largest = max((face.area for face in rings), default=0.0)
-    large = [face for face in rings if face.area > 0.4 * largest]
+    large = [face for face in rings if face.area > LARGE * largest]
     depths = [-_reach(face) if is_inside else face.distance(shapely.Point(0, 0)) for face in large]
     steel = shapely.union_all(
         [face for face, at in zip(large, depths) if at < min(depths) + MENDED * part.lines.radius]
     )
     if not any(map(_surrounds_axis, shapely.get_parts(steel))):
-        raise Flaw("the stator's lamination has no closed outline; these ends are loose", part.loose_ends)
+        raise Flaw("the stator's lamination has no closed outline", part.loose_ends)
     return steel
 
 
@@ -74,11 +75,9 @@ def rotor_steel(part: Part, magnets: Sequence[TracedMagnet], is_inside: bool) ->
     beside = [face for face in beside if not holds(face, 0j) or (is_inside and held([face]) > HELD)]
     beside = [face for face in beside if face.dwithin(outlines, CLEARANCE * part.lines.radius)]
     largest = max((face.area for face in beside), default=0.0)
-    steel = [face for face in beside if face.area > 0.4 * largest]
+    steel = [face for face in beside if face.area > LARGE * largest]
     if not steel or held(steel) < HELD:
-        raise Flaw(
-            "the rotor's steel has no closed outline round its magnets; these ends are loose", part.loose_ends
-        )
+        raise Flaw("the rotor's steel has no closed outline round its magnets", part.loose_ends)
     return shapely.union_all(steel)
 
 
@@ -122,10 +121,8 @@ def _magnetised(shape: Shape, given: complex, magnetisation: str | None) -> Trac
     if given and not magnetisation:
         return TracedMagnet(shape, given / abs(given), False)
     points, box = points_of(shape.segmentize(shape.length / 200)) / outward, shapely.oriented_envelope(shape)
-    arc_length, thickness = (
-        np.ptp(np.angle(points)) * (abs(points).max() + abs(points).min()) / 2,
-        np.ptp(abs(points)),
-    )
+    thickness = np.ptp(abs(points))
+    arc_length = np.ptp(np.angle(points)) * (abs(points).min() + thickness / 2)
     is_arc = thickness < arc_length and arc_length * thickness < box.area
     if is_arc or magnetisation == "radial":
         return TracedMagnet(shape, outward, magnetisation != "parallel")

@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 
 from faultflux.fem.machines.tracing.linework import Curve, Flaw, Linework
-from faultflux.fem.machines.tracing.planar import Shape, faces_between, line, points_of
+from faultflux.fem.machines.tracing.planar import Shape, faces_between, holds, line, points_of
 
 # Of a part's radius.
 GRID = 2e-6
 THINNEST = 6e-5
-MENDED = 7e-4  # how far an end may miss
+JOINED = 4e-4  # how far two ends may lie apart and be one
+MENDED = 7e-4  # how far a loose end may miss a line
 WIDEST_GAP = 0.15
 
 WHOLE = math.radians(3)  # a drawing with no wider empty angle is of the whole circle
@@ -26,6 +28,11 @@ class Part(NamedTuple):
     lines: Linework
     faces: list[Shape]
     loose_ends: list[complex]
+
+    def refuse_open_outlines(self, steel: Shape) -> None:
+        """A hole whose outline has a gap would be taken for steel."""
+        if within := [end for end in self.loose_ends if holds(steel, end)]:
+            raise Flaw("an outline in the steel is not closed, and ends loosely", within)
 
 
 def axis_of(lines: Linework) -> complex:
@@ -128,13 +135,30 @@ def whole_part(drawn: Linework, count: int, key: str) -> Part:
     return Part(lines, faces_between(mended, GRID * lines.radius, THINNEST * lines.radius), loose_ends)
 
 
+def _with_joined_ends(lines: Linework) -> list[np.ndarray]:
+    """Each curve's points, with ends that lie close together moved to one of them, an arc's first."""
+    curves = sorted((curve.points.copy() for curve in lines.curves), key=len, reverse=True)
+    ends = np.array([points[[0, -1]] for points in curves]).ravel()
+    tree, joined = KDTree(ends.view(float).reshape(-1, 2)), np.full(len(ends), np.nan, complex)
+    for index, near in enumerate(tree.query_ball_point(tree.data, JOINED * lines.radius)):
+        if np.isnan(joined[index]):
+            joined[near] = np.where(np.isnan(joined[near]), ends[index], joined[near])
+    for points, pair in zip(curves, joined.reshape(-1, 2)):
+        points[[0, -1]] = pair
+    return [points for points in curves if np.ptp(points.real) or np.ptp(points.imag)]
+
+
 def _mended(lines: Linework) -> tuple[list[Shape], list[complex]]:
     """The lines, with each end that just misses another led to it, and the ends that stay loose."""
     radius = lines.radius
     noded = shapely.get_parts(
-        shapely.union_all([line(each.points) for each in lines.curves], grid_size=GRID * radius)
+        shapely.union_all([line(each) for each in _with_joined_ends(lines)], grid_size=GRID * radius)
     )
-    ends = Counter(end for piece in noded for end in points_of(piece)[[0, -1]].tolist())
+    curves = [Curve(points_of(piece)) for piece in noded]
+    ends = Counter(end for curve in curves for end in curve.points[[0, -1]].tolist())
+    of_rays = {
+        end for each in curves if _is_radial(each, GRID * radius) for end in each.points[[0, -1]].tolist()
+    }
     tree, bridges, loose = shapely.STRtree(noded), [], []
     for end in (end for end, meeting in ends.items() if meeting == 1):
         spot = shapely.Point(end.real, end.imag)
@@ -144,6 +168,6 @@ def _mended(lines: Linework) -> tuple[list[Shape], list[complex]]:
         reaches = [points_of(shapely.shortest_line(spot, piece))[1] - end for piece in near]
         if reach := min(reaches, key=abs, default=0):
             bridges.append(line([end, end + reach * (1 + 2 * GRID * radius / abs(reach))]))
-        else:
+        elif end not in of_rays:  # which is a centre line, or the border of a sector
             loose.append(end)
     return [*noded, *bridges], loose

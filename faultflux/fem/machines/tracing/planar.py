@@ -1,11 +1,12 @@
 """Plane geometry on shapely, with points as complex numbers."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import shapely
-from shapely import Polygon
+from shapely import Polygon, affinity
 
 from faultflux.fem.machines.tracing.linework import arc
 
@@ -31,15 +32,19 @@ def wedge(first: float, second: float, half_angle: float) -> Shape:
     return polygon(np.append(first * round_trip, second * round_trip[::-1])).buffer(0)
 
 
-def mapped(shape: Shape, change: Any) -> Shape:
-    """With a function of complex points applied."""
-    return shapely.transform(
-        shape, lambda xy: np.ascontiguousarray(change(xy @ [1, 1j])).view(float).reshape(-1, 2)
-    )
+def ring(first: float, second: float) -> Shape:
+    inner, outer = (polygon(arc(0, radius, 0, 2 * math.pi)[:-1]) for radius in sorted((first, second)))
+    return outer - inner
+
+
+def between(shape: Shape, low: float, high: float, across: complex = 1) -> Shape:
+    """The part of it whose places along the direction `across` lie between these."""
+    far = 2j * abs(points_of(shape)).max()
+    return shape & polygon(across * np.array([low - far, high - far, high + far, low + far]))
 
 
 def turned(shape: Shape, angle: float) -> Shape:
-    return mapped(shape, lambda points: points * np.exp(1j * angle))
+    return affinity.rotate(shape, angle, origin=(0, 0), use_radians=True)
 
 
 def centroid(shape: Shape) -> complex:

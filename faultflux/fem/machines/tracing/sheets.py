@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from shapely.errors import GEOSException
 
 from faultflux.fem.machines.drawing import Material
 from faultflux.fem.machines.tracing.linework import MOST_BYTES, Block, Flaw, Linework
@@ -29,6 +30,8 @@ class DrawingFile(NamedTuple):
         """Name the file, the places in its own coordinates, and a picture of them."""
         try:
             yield
+        except GEOSException as error:
+            raise ValueError(f"{self.path}: its outlines cross themselves ({error})") from None
         except Flaw as flaw:
             places = self._in_sector(flaw.places) / self.unit + self.axis
             named = ", ".join(f"[{at.real:z.5g}, {at.imag:z.5g}]" for at in places[:MOST_NAMED])

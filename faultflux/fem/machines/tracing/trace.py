@@ -13,9 +13,10 @@ from faultflux.fem.machines.tracing.linework import Flaw, Linework
 from faultflux.fem.machines.tracing.materials import find_magnets, rotor_steel, stator_steel
 from faultflux.fem.machines.tracing.outlines import ON_CIRCLE, faces_of
 from faultflux.fem.machines.tracing.parts import split_at_gap, whole_part
-from faultflux.fem.machines.tracing.pitches import pole_pitch, slot_pitch
 from faultflux.fem.machines.tracing.planar import Shape, points_of
+from faultflux.fem.machines.tracing.pole_pitch import pole_pitch
 from faultflux.fem.machines.tracing.sheets import read_drawing
+from faultflux.fem.machines.tracing.slot_pitch import slot_pitch
 
 DIGITS = 4  # of a radius in mm
 
@@ -36,10 +37,12 @@ def traced(table: dict[str, Any], keys: DrawingKeys, folder: Path) -> dict[str, 
     with stator_file.marking_flaws():
         stator = whole_part(stator_lines, keys.slots, "stator.slots")
         lamination = stator_steel(stator, is_inside=is_outer)
+        stator.refuse_open_outlines(lamination)
     with rotor_file.marking_flaws():
         rotor = whole_part(rotor_lines, keys.poles, "rotor.poles")
         magnets = find_magnets(rotor, keys.magnetisation)
         core = rotor_steel(rotor, magnets, is_inside=not is_outer)
+        rotor.refuse_open_outlines(core)
         solid = shapely.union_all([core, *(magnet.shape for magnet in magnets)])
         inner, outer = (lamination, solid) if is_outer else (solid, lamination)
         if (gap := _extent(outer)[0] - _extent(inner)[1]) <= 0:
@@ -64,9 +67,8 @@ def traced(table: dict[str, Any], keys: DrawingKeys, folder: Path) -> dict[str, 
 
 def _stator_and_rotor(lines: Linework) -> tuple[Linework, Linework]:
     inner, outer = split_at_gap(lines)
-    is_outer = any(curve.of_magnet for curve in outer.curves) or Material.MAGNET in [
-        b.material for b in outer.blocks
-    ]
+    materials = [block.material for block in outer.blocks]
+    is_outer = Material.MAGNET in materials or any(curve.of_magnet for curve in outer.curves)
     return (inner, outer) if is_outer else (outer, inner)
 
 
@@ -76,12 +78,11 @@ def _extent(shape: Shape) -> tuple[float, float]:
 
 def _circles(shape: Shape, gap: float) -> list[float]:
     """Its least and greatest radius, as most of its outline there has them. The least is 0 if it is solid."""
-    radii = abs(points_of(shape))
-    near = [radii[abs(radii - extreme) < ON_CIRCLE * gap] for extreme in _extent(shape)]
-    return [
-        round(float(np.median(each) if len(each) else extreme), DIGITS)
-        for each, extreme in zip(near, _extent(shape))
-    ]
+    radii, circles = abs(points_of(shape)), []
+    for extreme in _extent(shape):
+        near = radii[abs(radii - extreme) < ON_CIRCLE * gap]
+        circles.append(round(float(np.median(near)) if len(near) else extreme, DIGITS))
+    return circles
 
 
 def _merged(
