@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from measured_prius import prius_with_drawn_slots
 from reference_motors import IN_THE_REFERENCE, as_in_the_reference, assert_is_the_reference
-from rig import machine_table
+from rig import COARSE, machine_table, run_study, values
 
 from faultflux import InputError
 from faultflux.fem import load_machine
@@ -191,3 +191,12 @@ def test_femagtools_files(name, slots, poles, point, radii, shared):
     assert found == pytest.approx(radii, abs=0.01)
     flux = solve(machine, [0, 0, 0, 0]).flux_linkage[0]
     assert flux[0] > 0 and flux[1] == pytest.approx(flux[2], rel=0.01)
+
+
+def test_a_drawn_and_skewed_outer_rotor_runs_on_a_drive_by_both_couplings(tmp_path):
+    machine = drawn_table("outer-12s14p", write_dxf(tmp_path / "motor.dxf", outlines("outer-12s14p")))
+    machine["rotor"] |= {"skew": 360 / 84, "skew_steps": 2}
+    keys = {"machine": machine, "mode": "torque", "load": 1.5, "duration": 0.02, "solver": COARSE}
+    mapped, direct = (run_study(coupling=coupling, **keys) for coupling in ("mapped", "direct"))
+    assert values(mapped, "torque").mean() == pytest.approx(1.5, rel=0.02)
+    assert values(mapped) == pytest.approx(values(direct), abs=0.03 * values(direct).max())
