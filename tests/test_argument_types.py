@@ -61,6 +61,7 @@ def required(data):
             "points": [0, 0, 0, 0],
             "name": "default",
             "kind": "study",
+            "sheet": {},
             "file": file,
             "windows": load_windows(data),
             "probabilities": np.ones((1, 2)),

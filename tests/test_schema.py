@@ -9,6 +9,7 @@ import pytest
 from jsonschema import Draft7Validator
 from rig import machine_table
 
+from faultflux.characteristics.sheet import Sheet
 from faultflux.cli import main
 from faultflux.config import builtin_names, builtin_text
 from faultflux.errors import InputError
@@ -94,7 +95,10 @@ def test_built_ins_and_the_examples_of_the_docs_are_valid(study, machine):
     examples = [tomllib.loads(text) for text in re.findall(r"```toml\n(.*?)```", pages, re.DOTALL)]
     assert examples
     for example in examples:
-        (machine if "stator" in example else study).validate(example)
+        if "back_emf" in example:
+            Sheet.model_validate(example)
+        else:
+            (machine if "stator" in example else study).validate(example)
 
 
 @pytest.mark.parametrize("text", RIGHT)
