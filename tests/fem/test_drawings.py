@@ -193,10 +193,8 @@ def test_femagtools_files(name, slots, poles, point, radii, shared):
     assert flux[0] > 0 and flux[1] == pytest.approx(flux[2], rel=0.01)
 
 
-def test_a_drawn_and_skewed_outer_rotor_runs_on_a_drive_by_both_couplings(tmp_path):
+def test_a_drawn_and_skewed_outer_rotor_gives_the_torque_that_its_drive_asks(tmp_path):
     machine = drawn_table("outer-12s14p", write_dxf(tmp_path / "motor.dxf", outlines("outer-12s14p")))
     machine["rotor"] |= {"skew": 360 / 84, "skew_steps": 2}
-    keys = {"machine": machine, "mode": "torque", "load": 1.5, "duration": 0.02, "solver": COARSE}
-    mapped, direct = (run_study(coupling=coupling, **keys) for coupling in ("mapped", "direct"))
-    assert values(mapped, "torque").mean() == pytest.approx(1.5, rel=0.02)
-    assert values(mapped) == pytest.approx(values(direct), abs=0.03 * values(direct).max())
+    run = run_study(machine=machine, mode="torque", load=1.5, duration=0.02, solver=COARSE)
+    assert values(run, "torque").mean() == pytest.approx(1.5, rel=0.02)

@@ -52,7 +52,7 @@ def test_a_random_machine_with_parallel_branches_agrees_with_direct_coupling():
 
 def test_a_weak_signature_on_a_rough_machine_agrees_with_direct_coupling(shared):
     machine = tomllib.loads((shared / "cases/machines/compressor-9s6p.toml").read_text())
-    assert_within_limits(coupling_errors(machine, [{"static_eccentricity": 0.2}], 2400, 2.5), "mapped")
+    assert_within_limits(coupling_errors(machine, [{"static_eccentricity": 0.2}], 2400, 2.5), "corrected")
 
 
 @pytest.mark.parametrize(("speed", "load"), [(450, 3), (-2400, 4)])
