@@ -14,10 +14,11 @@ from faultflux.argument_types import checked_arguments
 from faultflux.characteristics.fitting import Tried, fit_sketch
 from faultflux.characteristics.sheet import Sheet, refuse_implausible
 from faultflux.characteristics.sketch import REMANENCE
-from faultflux.characteristics.slot_counts import is_balanced, likely_slots
+from faultflux.characteristics.slot_counts import likely_slots
 from faultflux.characteristics.visibility import FAULTS, new_orders
 from faultflux.config import blaming, read_toml, rounded
 from faultflux.fem.machines.parameters import Machine
+from faultflux.fem.machines.winding import is_balanced
 from faultflux.files import refuse_existing, refuse_input, written_new
 
 __all__ = ["Fitted", "fit"]

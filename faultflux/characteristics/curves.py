@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from faultflux.characteristics.sheet import inductances
+from faultflux.characteristics.sheet import SMALL_CURRENT, inductances
 from faultflux.characteristics.sweeps import mean_flux, over_a_sixth, sweep, to_star
 from faultflux.control.controller import LINEAR
-from faultflux.control.references import CURRENT, References
+from faultflux.control.references import CURRENT, TORQUE_COLUMNS, References
 from faultflux.fem.machines.parameters import Machine
 from faultflux.units import RPM
 
@@ -39,7 +39,7 @@ def back_emf(machine: Machine, fundamental: float) -> Table:
 
 def saturation(machine: Machine) -> Table:
     """L_d and L_q up to the drive's current limit."""
-    shares = np.append(0.1, np.linspace(0, machine.rating.overload, 7)[1:]).tolist()
+    shares = np.append(SMALL_CURRENT, np.linspace(0, machine.rating.overload, 7)[1:]).tolist()
     ld, lq = inductances(machine, shares, mean_flux(machine, 0j)).T.tolist()
     return {"current": [share * machine.rating.current for share in shares], "ld": ld, "lq": lq}
 
@@ -78,7 +78,8 @@ def at_rated_current(machine: Machine, references: References) -> complex:
 
 
 def mtpa(machine: Machine, references: References) -> Table:
-    torques, currents = (each[:: 64 // (CURVE_POINTS - 1)] for each in _least_currents(machine, references))
+    step = (TORQUE_COLUMNS - 1) // (CURVE_POINTS - 1)
+    torques, currents = (each[::step] for each in _least_currents(machine, references))
     return {
         "torque": torques.tolist(),
         "current": (abs(currents) / math.sqrt(2)).tolist(),

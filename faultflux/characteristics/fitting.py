@@ -77,8 +77,7 @@ def _usual_loading(sheet: Sheet) -> float:
 
 def _first_guess(sheet: Sheet, slots: int, shape: str) -> Sketch:
     stress = 0.6 * _usual_loading(sheet)  # Pa, along the rotor's surface
-    torque = 0.75 * sheet.poles * sheet.magnet_flux * sheet.rated_current
-    bore = (torque / (2 * math.pi * stress * SLENDERNESS)) ** (1 / 3) / MM
+    bore = (sheet.magnet_torque / (2 * math.pi * stress * SLENDERNESS)) ** (1 / 3) / MM
     turns = _usual_loading(sheet) * math.pi * bore * MM / slots / sheet.rating.current
     return Sketch(sheet, slots, shape, bore, SLENDERNESS * bore, max(1, round(turns)))
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from faultflux.characteristics.sweeps import mean_flux, to_star
-from faultflux.config import Count, Positive, Record
-from faultflux.fem.machines.parameters import Machine, Rating
+from faultflux.config import Positive, Record
+from faultflux.fem.machines.parameters import Machine, Poles, Rating, Slots
 from faultflux.units import RPM
 
 SMALL_CURRENT = 0.1  # of the rated one, at which a sheet's inductances hold
@@ -18,8 +18,8 @@ LINE_VOLTS = math.sqrt(1.5) * 1000 * RPM  # rms at 1000 rpm, for 1 Wb and one po
 
 class Sheet(Record):
     name: str | None = None
-    poles: Annotated[Count, Field(ge=2, le=64, multiple_of=2)]
-    slots: Annotated[Count, Field(ge=3, le=144)] | None = None
+    poles: Poles
+    slots: Slots | None = None
     resistance: Positive = Field(description="ohm, of a phase")
     ld: Positive = Field(description="H, at a tenth of the rated current, end windings included")
     lq: Positive
@@ -37,11 +37,16 @@ class Sheet(Record):
         """A peak."""
         return math.sqrt(2) * self.rating.current
 
+    @property
+    def magnet_torque(self) -> float:
+        """N·m, with the rated current along q."""
+        return 0.75 * self.poles * self.magnet_flux * self.rated_current
+
 
 def refuse_implausible(sheet: Sheet) -> None:
     """Stop at values that cannot belong to one motor, which mostly means a wrong unit."""
     rating, emf = sheet.rating, sheet.back_emf * sheet.rating.speed / 1000  # V rms between lines
-    torque = 0.75 * sheet.poles * sheet.magnet_flux * sheet.rated_current
+    torque = sheet.magnet_torque
     if not 0.55 < rating.torque / torque < 2.5:
         raise ValueError(
             f"back_emf: with rating.current it gives {torque:.3g} N·m, not the rated {rating.torque:g}; "

@@ -1,19 +1,15 @@
 """The slot counts that a motor with a given data sheet is likely to have."""
 
-import math
 from fractions import Fraction
 
 from faultflux.characteristics.sheet import Sheet
+from faultflux.fem.machines.winding import is_balanced
 
 SALIENT = 1.7  # L_q over L_d, from which tooth coils are rare
 MOST_SLOTS, MOST_LISTED = 72, 5
 # Slots for each pole and phase, the commonest first.
 _TOOTH_COILS = [Fraction(*each) for each in ((2, 5), (2, 7), (1, 2), (3, 8), (3, 10))]
 _DISTRIBUTED = [Fraction(*each) for each in ((2, 1), (3, 1), (3, 2), (1, 1))]
-
-
-def is_balanced(slots: int, poles: int) -> bool:
-    return not slots % (3 * math.gcd(slots, poles // 2))
 
 
 def likely_slots(sheet: Sheet) -> list[int]:

@@ -14,8 +14,8 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from faultflux.errors import InputError
-from faultflux.fem.field.triangulate import as_columns, merge_points, sliding_segments, triangulate
-from faultflux.fem.machines.drawing import SAME_POINT, Drawing, Material, Sector
+from faultflux.fem.field.triangulate import merge_points, sliding_segments, triangulate
+from faultflux.fem.machines.drawing import SAME_POINT, Drawing, Material, Sector, as_columns
 
 MOST_NODES = 1_000_000
 

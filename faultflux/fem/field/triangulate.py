@@ -14,6 +14,8 @@ from faultflux.fem.machines.drawing import (
     Edge,
     Material,
     Sector,
+    as_columns,
+    circumcentre,
     distinct_edges,
     region_of,
 )
@@ -181,10 +183,6 @@ def merge_points(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return flat[kept], index.reshape(points.shape)
 
 
-def as_columns(points: np.ndarray) -> np.ndarray:
-    return np.column_stack([points.real, points.imag])
-
-
 def _inside_gap(drawing: Drawing, sector: Sector, sizes: _SizeField) -> np.ndarray:
     """Rows of points that give a refined gap more than one layer of elements."""
     if all(region.material != Material.GAP for region in sector.regions):
@@ -213,7 +211,7 @@ def _refinement(
     """Circumcentres of oversized triangles that keep their distance from the outlines and each other."""
     origin = points[triangles[:, 0]]
     u, v = points[triangles[:, 1]] - origin, points[triangles[:, 2]] - origin
-    centres = origin + (abs(u) ** 2 * v - abs(v) ** 2 * u) / (2j * (u.conj() * v).imag)
+    centres = origin + circumcentre(u, v)
     wanted = sizes(centres)
     excess = abs(centres - origin) / wanted
     start, span = borders[:, 0], borders[:, 1] - borders[:, 0]

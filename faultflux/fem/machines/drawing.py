@@ -171,6 +171,15 @@ def outline(*corners: complex | tuple[complex, complex]) -> tuple[Edge, ...]:
     return tuple(edges)
 
 
+def as_columns(points: np.ndarray) -> np.ndarray:
+    return np.column_stack([points.real, points.imag])
+
+
+def circumcentre(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    """Of each triangle with the corners 0, u and v."""
+    return (abs(u) ** 2 * v - abs(v) ** 2 * u) / (2j * (u.conj() * v).imag)
+
+
 def region_of(points: np.ndarray, regions: Iterable[Region]) -> np.ndarray:
     """The topmost region at each point; -1 outside."""
     found = np.full(len(points), -1)

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from faultflux.config import Count, Number, Record, lower_keys, one_of
+from faultflux.config import Number, Record, lower_keys, one_of
+from faultflux.fem.machines.parameters import Poles, Slots
 
 # For each of those keys, its table and its name in a machine's file.
 PLACES = {
@@ -28,8 +29,8 @@ class DrawingKeys(Record):
         default=(), max_length=512, description="[x, y] in each magnet of a pole, as the drawing has them"
     )
     magnetisation: Annotated[Literal["radial", "parallel"], one_of("radial", "parallel")] | None = None
-    slots: Annotated[Count, Field(ge=3, le=144)]
-    poles: Annotated[Count, Field(ge=2, le=64, multiple_of=2)]
+    slots: Slots
+    poles: Poles
 
     def files(self, folder: Path) -> tuple[Path, Path]:
         """The stator's and the rotor's."""

@@ -25,6 +25,8 @@ def _not_tiny(length: Any) -> Any:
 
 
 Length = Annotated[Number, Field(ge=SHORTEST, le=10_000, description="mm"), BeforeValidator(_not_tiny)]
+Slots = Annotated[Count, Field(ge=3, le=144)]
+Poles = Annotated[Count, Field(ge=2, le=64, multiple_of=2)]
 LengthOrZero = Annotated[NonNegative, BeforeValidator(_not_tiny)]
 
 
@@ -67,7 +69,7 @@ Faces = Annotated[tuple[Face, ...], Field(min_length=1, max_length=1000)]
 
 
 class Stator(Record):
-    slots: Annotated[Count, Field(ge=3, le=144)]
+    slots: Slots
     outer_radius: Length | None = None
     inner_radius: Length | None = Field(default=None, description="mm, in its place inside an outer rotor")
     bore_radius: Length = Field(description="mm, at the air gap")
@@ -78,7 +80,7 @@ class Stator(Record):
 
 
 class Rotor(Record):
-    poles: Annotated[Count, Field(ge=2, le=64, multiple_of=2)]
+    poles: Poles
     air_gap: Length
     inner_radius: Length | None = Field(default=None, description="mm, the shaft inside it is not magnetic")
     outer_radius: Length | None = Field(default=None, description="mm, in its place for an outer rotor")

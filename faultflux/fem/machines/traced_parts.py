@@ -17,6 +17,7 @@ from faultflux.fem.machines.drawing import (
     Sector,
     Strip,
     ThinPart,
+    as_columns,
     distinct_edges,
     given,
     region_of,
@@ -75,10 +76,11 @@ def _necks(
     ]
     sides = [side for side in sides if abs(abs(np.angle(side[abs(side) > 0])) - math.pi / count).max() > 1e-9]
     points = np.concatenate(sides)
-    pairs = KDTree(points.view(float).reshape(-1, 2)).query_pairs(WIDEST_NECK * gap, output_type="ndarray")
+    tree = KDTree(as_columns(points))
+    pairs = tree.query_pairs(WIDEST_NECK * gap, output_type="ndarray")
     first, second = points[pairs.T]
     middles, widths = (first + second) / 2, abs(first - second)
-    clearance = KDTree(points.view(float).reshape(-1, 2)).query(middles.view(float).reshape(-1, 2))[0]
+    clearance = tree.query(as_columns(middles))[0]
     across = np.flatnonzero((clearance > 0.497 * widths) & (widths > 1.5 * gap / SAMPLES))
     is_steel = np.array([region.material == Material.STEEL for region in regions] + [False])
     necks: list[tuple[complex, float]] = []

@@ -61,6 +61,11 @@ def circulating_loops(machine: Machine) -> np.ndarray:
     return np.hstack([between, np.ones((3 * parallel, int(machine.winding.connection == "delta")))])
 
 
+def is_balanced(slots: int, poles: int) -> bool:
+    """Whether they allow three equal phases."""
+    return not slots % (3 * math.gcd(slots, poles // 2))
+
+
 def coil_pitch(machine: Machine) -> int:
     return machine.winding.coil_pitch or max(1, machine.stator.slots // machine.rotor.poles)
 
@@ -81,7 +86,7 @@ def lay_out(machine: Machine) -> WindingLayout:
     """
     slots, pole_pairs, winding = machine.stator.slots, machine.pole_pairs, machine.winding
     pitch, slot_pitch = coil_pitch(machine), 2 * math.pi / slots
-    if slots % (3 * math.gcd(slots, pole_pairs)):
+    if not is_balanced(slots, machine.rotor.poles):
         raise ValueError(
             f"stator.slots: {slots} slots and rotor.poles = {2 * pole_pairs} give an unbalanced winding; "
             "slots / gcd(slots, pole pairs) must be a multiple of 3"

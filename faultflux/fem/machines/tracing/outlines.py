@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 from scipy.cluster.hierarchy import fclusterdata
 
+from faultflux.fem.machines.drawing import as_columns
 from faultflux.fem.machines.tracing.pitches import Pitch
 from faultflux.fem.machines.tracing.planar import (
     Shape,
@@ -117,7 +118,7 @@ def _corners(chain: np.ndarray, tolerance: float, sliding: float) -> list[comple
 
 def _placed(corners: np.ndarray, circles: Sequence[float], half: float, gap: float) -> dict[complex, complex]:
     """Where each corner goes: close ones join, and those on the two borders get the same radii."""
-    groups = fclusterdata(corners.view(float).reshape(-1, 2), SMALLEST * gap, "distance")
+    groups = fclusterdata(as_columns(corners), SMALLEST * gap, "distance")
     points = np.array([corners[groups == group].mean() for group in groups])
     points[abs(points) < SMALLEST * gap] = 0
     points[abs(points - circles[0]) < SMALLEST * gap] = circles[0]

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from faultflux.fem.machines.drawing import as_columns, circumcentre
 from faultflux.fem.machines.tracing.linework import Curve, Flaw, Linework
 from faultflux.fem.machines.tracing.planar import Shape, faces_between, holds, line, points_of
 
@@ -48,7 +49,7 @@ def axis_of(lines: Linework) -> complex:
     if not bent.any():
         return 0j
     first, u, v = first[bent], u[bent], v[bent]
-    centres = first + (abs(u) ** 2 * v - abs(v) ** 2 * u) / (2j * (u.conj() * v).imag)
+    centres = first + circumcentre(u, v)
     size = np.ptp(lines.points.real) + np.ptp(lines.points.imag)
     weights = abs(u) * np.minimum(abs(centres - first), size)
     shares = [
@@ -139,7 +140,7 @@ def _with_joined_ends(lines: Linework) -> list[np.ndarray]:
     """Each curve's points, with ends that lie close together moved to one of them, an arc's first."""
     curves = sorted((curve.points.copy() for curve in lines.curves), key=len, reverse=True)
     ends = np.array([points[[0, -1]] for points in curves]).ravel()
-    tree, joined = KDTree(ends.view(float).reshape(-1, 2)), np.full(len(ends), np.nan, complex)
+    tree, joined = KDTree(as_columns(ends)), np.full(len(ends), np.nan, complex)
     for index, near in enumerate(tree.query_ball_point(tree.data, JOINED * lines.radius)):
         if np.isnan(joined[index]):
             joined[near] = np.where(np.isnan(joined[near]), ends[index], joined[near])

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from shapely import Polygon, affinity
 
+from faultflux.fem.machines.drawing import as_columns
 from faultflux.fem.machines.tracing.linework import arc
 
 Shape = Any  # any of shapely's geometries
@@ -18,7 +19,7 @@ def points_of(shape: Shape) -> np.ndarray:
 
 
 def line(points: Sequence[complex] | np.ndarray) -> Shape:
-    return shapely.LineString(np.column_stack([np.real(points), np.imag(points)]))
+    return shapely.LineString(as_columns(np.asarray(points)))
 
 
 def polygon(points: Sequence[complex] | np.ndarray) -> Shape:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from shapely.errors import GEOSException
 
-from faultflux.fem.machines.drawing import Material
+from faultflux.fem.machines.drawing import Material, as_columns
 from faultflux.fem.machines.tracing.linework import MOST_BYTES, Block, Flaw, Linework
 from faultflux.fem.machines.tracing.parts import axis_of
 
@@ -51,7 +51,7 @@ class DrawingFile(NamedTuple):
 
         figure = Figure((9, 9), layout="constrained")
         axes, curves = figure.add_subplot(aspect=1), self.lines.moved(1 / self.unit, self.axis).curves
-        segments = [np.column_stack([curve.points.real, curve.points.imag]) for curve in curves]
+        segments = [as_columns(curve.points) for curve in curves]
         axes.add_collection(LineCollection(segments, colors="#39404e", linewidths=0.7))
         axes.plot(places.real, places.imag, "o", color="#cf4050", fillstyle="none", markersize=11)
         with tempfile.NamedTemporaryFile(prefix="faultflux-", suffix=".png", delete=False) as file:
